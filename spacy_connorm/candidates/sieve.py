@@ -1,0 +1,114 @@
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Protocol
+
+from spacy import registry
+
+from ..errors import ConnormError
+from . import stages
+from .query import Query
+from .records import Answer, Candidate, CandidateList, Proposal
+
+MAX_MENTION_LENGTH = 1000
+_NAMES_PER_CANDIDATE = 3
+
+
+class Stage(Protocol):
+    """Proposes candidates for a batch of mentions. `name` appears as their `source`."""
+
+    name: str
+
+    def __call__(self, queries: Sequence[Query]) -> Sequence[Proposal]: ...
+
+
+class _Pool:
+    """One mention's candidates so far."""
+
+    def __init__(self) -> None:
+        self.candidates: dict[Answer, Candidate] = {}
+        self.settled = False
+        # Stages score on different scales, so the cut goes by the ranks that they gave.
+        self._votes: dict[Answer, float] = defaultdict(float)
+
+    def add(self, proposal: Proposal, source: str) -> None:
+        ranks: dict[Answer, int] = {}
+        for name, evidence in proposal.matches:
+            candidate = self.candidates.setdefault(name.answer, Candidate(name.answer, source))
+            has_room = len(candidate.names) < _NAMES_PER_CANDIDATE - 1
+            is_new = all(name.key != other.key for other in candidate.names)
+            if is_new and (has_room or name.answer not in ranks):
+                candidate.names.append(name)
+            for measure, value in evidence.items():
+                candidate.evidence[measure] = max(value, candidate.evidence.get(measure, value))
+            ranks.setdefault(name.answer, len(ranks))
+        for answer, rank in ranks.items():
+            self._votes[answer] += proposal.decisive + 1 / (2 + rank)
+        self.settled = proposal.decisive and bool(ranks) and len(self.candidates) == 1
+
+    def best(self, k: int) -> list[Candidate]:
+        return sorted(self.candidates.values(), key=lambda c: -self._votes[c.answer])[:k]
+
+
+class Sieve:
+    """Runs stages in order on the mentions that are still open."""
+
+    def __init__(self, stages: Sequence[Stage], *, k: int, stop: str) -> None:
+        if k < 1:
+            raise ConnormError(f"k must be at least 1, not {k}.")
+        if stop not in ("settled", "first_match"):
+            raise ConnormError(f"stop must be 'settled' or 'first_match', not {stop!r}.")
+        self.stages = list(stages)
+        self.k = k
+        self.stop = stop
+
+    def __call__(self, queries: Sequence[Query]) -> list[CandidateList]:
+        pools = [_Pool() for _ in queries]
+        open_rows = [
+            row
+            for row, query in enumerate(queries)
+            if len(query.mention.text) <= MAX_MENTION_LENGTH and query.mention.key
+        ]
+        for stage in self.stages:
+            if not open_rows:
+                break
+            proposals = stage([queries[row] for row in open_rows])
+            for row, proposal in zip(open_rows, proposals, strict=True):
+                pools[row].add(proposal, stage.name)
+            open_rows = [row for row in open_rows if not self._is_done(pools[row])]
+        for query in queries:
+            query.forget_searches()
+        return [
+            CandidateList(query, pool.best(self.k), pool.settled)
+            for query, pool in zip(queries, pools, strict=True)
+        ]
+
+    def _is_done(self, pool: _Pool) -> bool:
+        return pool.settled or (self.stop == "first_match" and bool(pool.candidates))
+
+
+@registry.misc("spacy_connorm.Sieve.v1")
+def make_sieve(*stages: Stage, k: int = 20, stop: str = "settled") -> Sieve:
+    """A sieve of the given stages.
+
+    k (int): The most candidates to keep for a mention.
+    stop (str): "settled" pools the stages' candidates until one settles the mention.
+        "first_match" stops at the first stage that finds anything.
+    """
+    if not stages:
+        raise ConnormError("A sieve needs at least one stage, such as [....generator.*.exact].")
+    return Sieve(stages, k=k, stop=stop)
+
+
+@registry.misc("spacy_connorm.DefaultSieve.v1")
+def make_default_sieve(k: int = 20) -> Sieve:
+    """Exact matches, and then all inexact stages pooled."""
+    return make_sieve(
+        stages.ExactMatch(["added"]),
+        stages.ExactMatch(["cui_less", "training"]),
+        stages.ExactMatch(["preferred", "synonyms"]),
+        stages.SharedTokens(),
+        stages.EditDistance(),
+        stages.Trigrams(),
+        stages.Contained(),
+        k=k,
+    )

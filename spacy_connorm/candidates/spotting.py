@@ -1,0 +1,58 @@
+"""Finding the dictionary's names in running text."""
+
+import re
+from collections.abc import Iterator
+
+from spacy.tokens import Doc, Span
+
+from ..terminology import NameKind
+from ..terminology.folding import fold_words, stem
+from .dictionary import Dictionary
+from .records import Name
+
+_BREAK = re.compile(r"[,;:!?()\[\]]|\.(?=\s)|\n\s*\n")
+_MIN_LETTERS = 2
+
+
+def spot_names(doc: Doc, dictionary: Dictionary, types: frozenset[str] | None) -> Iterator[Span]:
+    """Every run of whole tokens that is a name. The spans may overlap."""
+    text = doc.text
+    words = fold_words(text)
+    terminology = dictionary.terminology
+    if types is None:
+        allowed = ~terminology.type_mask(frozenset(terminology.meta.get("unspotted_types", ())))
+    else:
+        allowed = terminology.type_mask(types)
+    unspotted = {terminology.row(cui) for cui in terminology.meta.get("unspotted_ids", ())}
+    for first, last, name in dictionary.found_in([stem(word.text) for word in words]):
+        if name.kind == NameKind.BROAD or not name.answer or unspotted.intersection(name.answer):
+            continue
+        start, end = words[first].start, words[last - 1].end
+        if text.count("(", start, end) > text.count(")", start, end) and text[end : end + 1] == ")":
+            end += 1
+        span = doc.char_span(start, end)
+        if span and allowed[name.answer[0]] and _reads_as(span, name, dictionary):
+            yield span
+
+
+def _reads_as(span: Span, name: Name, dictionary: Dictionary) -> bool:
+    """Folding ignores punctuation and case, which in running text tell things apart."""
+    written = span.text
+    if not all(mark in name.text for mark in _BREAK.findall(written)):
+        return False
+    if _is_acronym(name, dictionary):
+        return _alphanumeric(written).removesuffix("s") == _alphanumeric(name.text)
+    is_function_word = len(span) == 1 and span[0].is_stop and written != name.text
+    return len(written) >= _MIN_LETTERS and any(map(str.isalpha, written)) and not is_function_word
+
+
+def _is_acronym(name: Name, dictionary: Dictionary) -> bool:
+    """ "ALL" and "CHARGE" are acronyms. "FEVER" in a terminology of capitals is not."""
+    letters = sum(map(str.isalpha, name.text))
+    if not name.text.isupper() or " " in name.text or not _MIN_LETTERS <= letters <= 8:
+        return False
+    return letters <= 4 or not all(n.text.isupper() for n in dictionary.names_of(name.answer))
+
+
+def _alphanumeric(text: str) -> str:
+    return "".join(filter(str.isalnum, text))

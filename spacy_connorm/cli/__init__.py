@@ -1,0 +1,35 @@
+"""The `connorm` command."""
+
+import logging
+import sys
+
+import typer
+
+from ..errors import ConnormError
+from .build import add_mentions, build
+from .convert import convert
+from .evaluate import evaluate
+from .link import link
+
+# Tracebacks with local variables would print note text.
+app = typer.Typer(
+    help="Link clinical and biomedical mentions to the concepts of a terminology.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (link, build, convert, evaluate, add_mentions):
+    app.command()(command)
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    logger = logging.getLogger("spacy_connorm")
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        app(prog_name="connorm")
+    except (ConnormError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    finally:
+        logger.removeHandler(handler)

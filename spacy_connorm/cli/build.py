@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..corpora import read_docs
+from ..pipeline.whole import check_output, find_normalizer, load_pipeline, new_pipeline, save_pipeline
+from .options import Encoding, NoEncoder, Threshold
+
+
+def build(
+    terminology: Annotated[str, typer.Argument(help="A terminology's file or folder, or hpo.")],
+    output: Annotated[Path, typer.Argument(help="The folder to save the pipeline in.")],
+    encoder: Annotated[
+        str | None, typer.Option(help="A Hugging Face model's name or folder.")
+    ] = None,
+    pooling: Annotated[str, typer.Option(help="The encoder's pooling: mean or cls.")] = "mean",
+    no_encoder: NoEncoder = False,
+    spotter: Annotated[bool, typer.Option(help="Find mentions in raw text.")] = True,
+    threshold: Threshold = None,
+    encoding: Encoding = "",
+    lang: Annotated[str, typer.Option(help="spaCy's code for the text's language.")] = "en",
+) -> None:
+    """Save a pipeline for a terminology. It loads with spacy.load, also offline."""
+    check_output(output)
+    block: dict[str, Any] = {"pooling": pooling} | ({"name": encoder} if encoder else {})
+    config = {
+        "terminology": {"path": terminology, "encoding": encoding} if encoding else terminology,
+        "encoder": None if no_encoder else block,
+        "threshold": threshold,
+    }
+    nlp = new_pipeline(config, spotter=spotter, lang=lang)
+    save_pipeline(nlp, output)
+    typer.echo(f"Saved {len(find_normalizer(nlp).terminology):,} concepts to {output}")
+
+
+def add_mentions(
+    pipeline: Annotated[str, typer.Argument(help="A pipeline's folder or package name.")],
+    corpus: Annotated[Path, typer.Argument(help="A .spacy file with gold IDs.")],
+    output: Annotated[Path, typer.Argument(help="The folder to save the result in.")],
+) -> None:
+    """Add a corpus's annotated mentions to a pipeline's names, without training."""
+    check_output(output)
+    nlp = load_pipeline(pipeline)
+    count = find_normalizer(nlp).add_mentions(read_docs(corpus, nlp.vocab))
+    save_pipeline(nlp, output)
+    typer.echo(f"Added {count:,} mentions and saved the pipeline to {output}")

@@ -1,0 +1,140 @@
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, TextIO
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from spacy.language import Language
+
+from ..errors import ConnormError
+from ..files import DEFAULT_ENCODING, plain_suffix, replacing
+from ..mentions import select_spans
+from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
+from ..progress import progress
+from .notes import Note, check_inputs, read_notes
+from .options import Encoding, NoEncoder, Threshold
+
+Record = dict[str, Any]
+
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+
+
+def link(
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(help="Text, or text files, JSON Lines files and folders. Default: stdin."),
+    ] = None,
+    pipeline: Annotated[
+        str | None, typer.Option("--pipeline", "-p", help="A pipeline's folder or package name.")
+    ] = None,
+    terminology: Annotated[
+        str | None,
+        typer.Option("--terminology", "-t", help="Link to this one instead.", show_default="hpo"),
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here.")] = None,
+    format: Annotated[
+        Format | None,
+        typer.Option("--format", "-f", show_default="table, or jsonl for such an output file"),
+    ] = None,
+    jsonl_input: Annotated[
+        bool, typer.Option("--jsonl-input", help="The input is JSON Lines, whatever its name.")
+    ] = False,
+    threshold: Threshold = None,
+    no_encoder: NoEncoder = False,
+    encoding: Encoding = DEFAULT_ENCODING,
+) -> None:
+    """Find the mentions in text and link them to concepts."""
+    check_inputs(inputs or [])
+    if output and output.exists() and any(Path(i).resolve() == output.resolve() for i in inputs or []):
+        raise ConnormError(f"{output} is also an input. Name another output file.")
+    if pipeline and (terminology or no_encoder):
+        raise ConnormError("A saved pipeline has its own terminology and encoder. Give it alone.")
+    if pipeline:
+        nlp = load_pipeline(pipeline)
+    else:
+        encoder = {"encoder": None} if no_encoder else {}
+        nlp = new_pipeline({"terminology": terminology or "hpo", **encoder})
+    if threshold is not None:
+        find_normalizer(nlp).threshold = threshold
+    records = _link_notes(nlp, read_notes(inputs or [], encoding, jsonl_input))
+    if format is None and output and plain_suffix(output) in (".jsonl", ".ndjson", ".json"):
+        format = Format.jsonl
+    write = _write_jsonl if format == Format.jsonl else _write_tables
+    if output is None:
+        write(records, sys.stdout)
+        return
+    with replacing(output) as draft, draft.open("w", encoding="utf-8") as file:
+        write(progress(records, "Linking", "notes"), file)
+
+
+def _link_notes(nlp: Language, notes: Iterable[Note]) -> Iterator[Record]:
+    normalizer = find_normalizer(nlp)
+    terminology = normalizer.terminology
+
+    def checked(note: Note) -> tuple[str, Any]:
+        if len(note.text) > nlp.max_length:
+            raise ConnormError(f"Note {note.id} is over {nlp.max_length:,} characters. Split it.")
+        return note.text.encode("utf-8", "replace").decode(), note.id
+
+    for doc, note_id in nlp.pipe(map(checked, notes), as_tuples=True, batch_size=64):
+        mentions = []
+        for span in select_spans(doc, normalizer.spans_key, normalizer.linked_labels):
+            concepts = [terminology[cui] for cui in span._.cuis]
+            xrefs = [xref for concept in concepts for xref in concept.xrefs]
+            mentions.append(
+                {
+                    "text": span.text,
+                    "start": span.start_char,
+                    "end": span.end_char,
+                    "label": span.label_,
+                    "cui": span._.cui,
+                    "cuis": span._.cuis,
+                    "name": " | ".join(concept.name for concept in concepts) or None,
+                    "umls": [x.removeprefix("UMLS:") for x in xrefs if x.startswith("UMLS:")],
+                    "score": span._.cui_score,
+                    "candidates": span._.cui_candidates[:5],
+                }
+            )
+        yield {"id": note_id, "mentions": mentions}
+
+
+def _write_jsonl(records: Iterable[Record], file: TextIO) -> None:
+    for record in records:
+        file.write(json.dumps(record) + "\n")
+
+
+def _write_tables(records: Iterable[Record], file: TextIO) -> None:
+    console = Console(file=file, width=None if file.isatty() else 1000)
+    for record in records:
+        mentions = record["mentions"]
+        if record["id"] != 1:
+            console.print(_as_text(str(record["id"])), style="bold")
+        if not mentions:
+            console.print("No mentions found.")
+            continue
+        columns = {
+            "Mention": [mention["text"] for mention in mentions],
+            "ID": [" | ".join(mention["cuis"]) or "-" for mention in mentions],
+            "UMLS": [next(iter(mention["umls"]), "") for mention in mentions],
+            "Concept": [mention["name"] or "CUI-less" for mention in mentions],
+            "Score": [f"{mention['score']:.2f}" for mention in mentions],
+        }
+        columns = {title: cells for title, cells in columns.items() if any(cells)}
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in zip(*columns.values(), strict=True):
+            table.add_row(*map(_as_text, row))
+        console.print(table)
+
+
+def _as_text(value: str) -> Text:
+    """Neither rich's markup nor the terminal's control codes in a note may take effect."""
+    return Text(" ".join("".join(c if c.isprintable() else " " for c in value).split()))

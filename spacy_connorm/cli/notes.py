@@ -1,0 +1,82 @@
+"""The inputs of `connorm link`: strings, text files, JSON Lines and standard input."""
+
+import json
+import os.path
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import ConnormError
+from ..files import plain_suffix, read_lines
+
+_JSON_LINES = (".jsonl", ".ndjson")
+_FILE_SUFFIXES = (*_JSON_LINES, ".txt", ".text", ".md", ".json", ".csv", ".tsv", ".xlsx", ".note")
+
+
+class Note(NamedTuple):
+    id: Any
+    text: str
+
+
+def is_path(argument: str) -> bool:
+    """A mistyped file name must not be linked as if it were a note."""
+    if os.path.exists(argument):
+        return True
+    if "\n" in argument or len(argument) > 255:
+        return False
+    folder = os.path.dirname(argument)
+    return plain_suffix(Path(argument)) in _FILE_SUFFIXES or os.path.isdir(folder)
+
+
+def check_inputs(arguments: Sequence[str]) -> None:
+    if not arguments and sys.stdin.isatty():
+        raise ConnormError('Give some text or files, as in: connorm link "bad headaches"')
+    for argument in arguments:
+        if is_path(argument) and not os.path.exists(argument):
+            raise ConnormError(f"{argument} does not exist. Check the path.")
+
+
+def read_notes(arguments: Sequence[str], encoding: str, jsonl: bool) -> Iterator[Note]:
+    for number, argument in enumerate(arguments or ["-"], 1):
+        if argument == "-":
+            yield from _parse("stdin", _standard_input(encoding), jsonl)
+        elif not is_path(argument):
+            yield Note(number, argument)
+        else:
+            for path in _files(Path(argument)):
+                is_jsonl = jsonl or plain_suffix(path) in _JSON_LINES
+                yield from _parse(str(path), read_lines(path, encoding), is_jsonl)
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = sorted(p for p in path.rglob("*") if plain_suffix(p) in (".txt", *_JSON_LINES))
+    if not files:
+        raise ConnormError(f"{path} holds no .txt or .jsonl files.")
+    return files
+
+
+def _standard_input(encoding: str) -> Iterator[str]:
+    sys.stdin.reconfigure(encoding=encoding, errors="strict", newline="")  # type: ignore[union-attr]
+    try:
+        yield from sys.stdin
+    except UnicodeError:
+        raise ConnormError("Standard input has another encoding. Name it with --encoding.") from None
+
+
+def _parse(source: str, lines: Iterable[str], is_jsonl: bool) -> Iterator[Note]:
+    if not is_jsonl:
+        yield Note(source, "".join(lines))
+        return
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            raise ConnormError(f"{source}, line {number}: expected one JSON object.") from None
+        if not isinstance(record, dict) or not isinstance(record.get("text", 0), str | None):
+            raise ConnormError(f'{source}, line {number}: expected an object with a "text" string.')
+        yield Note(record.get("id", f"{source}:{number}"), record["text"] or "")

@@ -1,0 +1,51 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+from ..terminology import Terminology
+
+
+class _Link(Protocol):
+    @property
+    def cuis(self) -> list[str]: ...
+
+    @property
+    def score(self) -> float: ...
+
+    @property
+    def candidates(self) -> list[dict[str, Any]]: ...
+
+
+def current_ids(ids: Iterable[str], terminology: Terminology) -> frozenset[str]:
+    """An ID that the terminology lacks stays as it is, and so can never be predicted."""
+    return frozenset(terminology.resolve(cui) or cui for cui in ids)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One gold mention and what was predicted for it. No IDs means CUI-less."""
+
+    gold: frozenset[str]
+    predicted: tuple[str, ...]
+    score: float
+    candidates: frozenset[str]
+    gold_is_known: bool
+
+    @classmethod
+    def of(cls, gold: Iterable[str], link: _Link, terminology: Terminology) -> Self:
+        ids = current_ids(gold, terminology)
+        return cls(
+            gold=ids,
+            predicted=tuple(link.cuis),
+            score=link.score,
+            candidates=frozenset(candidate["cui"] for candidate in link.candidates),
+            gold_is_known=all(cui in terminology for cui in ids),
+        )
+
+    @property
+    def is_right(self) -> bool:
+        return self.gold == set(self.predicted)
+
+    @property
+    def hits_any_gold(self) -> bool:
+        return self.predicted[0] in self.gold if self.predicted else not self.gold

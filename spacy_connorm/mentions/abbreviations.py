@@ -1,0 +1,160 @@
+"""Abbreviations that a document defines, as in "mitral stenosis (MS)"."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from spacy.tokens import Doc, Span
+
+_BRACKETED = re.compile(r"[(\[]\s*([^\s()\[\];,]{2,12}(?: [^\s()\[\];,]{1,4})?)\s*[)\];,]")
+_SHORT_THEN_LONG = re.compile(r"(?<![\w-])([A-Z][\w-]{1,9}) ?\(([^()\[\];,]{6,100})\)")
+_CLAUSE_END = re.compile(r"[.;:!?]\s|[()\[\]]|\n\s*\n")
+_ATOM = re.compile(r"[^\W_]+")
+_LOOK_BACK = 200
+
+
+class Abbreviations:
+    """Short forms and their long forms. Short forms are matched with their case."""
+
+    def __init__(self, long_forms: dict[str, str]) -> None:
+        self.long_forms = {short: " ".join(long.split()) for short, long in long_forms.items()}
+        for short, long in list(self.long_forms.items()):
+            if short.endswith("s") and is_short_form(short[:-1]):
+                self.long_forms.setdefault(short[:-1], long)
+        self._longest = max(map(len, self.long_forms), default=0) + 1
+
+    @classmethod
+    def defined_in(cls, doc: Doc, spans: Sequence[Span]) -> "Abbreviations":
+        long_forms: dict[str, str] = {}
+        for short, long in _definitions(doc.text, spans):
+            long_forms.setdefault(short, long)
+        return cls(long_forms | dict(_from_scispacy(doc, spans)))
+
+    def expand(self, text: str) -> str:
+        """Replace the short forms in a mention, and those that their long forms bring along."""
+        if not self.long_forms:
+            return text
+        used: set[str] = set()
+        return " ".join(self._expand_once(self._expand_once(text, used), used).split())
+
+    def _expand_once(self, text: str, used: set[str]) -> str:
+        pieces, position, done = [], 0, frozenset(used)
+        for start, end, short in self.find(text):
+            long = self.long_forms[short]
+            if short in done:
+                continue
+            used.add(short)
+            before, after = text[position:start], text[end:]
+            if before.rstrip().endswith(("(", "[")) and after.lstrip().startswith((")", "]")):
+                # The mention holds the definition itself: the long form is already there.
+                pieces.append(before.rstrip()[:-1])
+                position = len(text) - len(after.lstrip()) + 1
+                continue
+            if long.lower() in text.lower() and len(long) > len(short):
+                continue
+            # "WAS syndrome" should not end in "syndrome syndrome".
+            last_word = f" {long.rsplit(' ', 1)[-1]}"
+            repeats = f"{after} ".lower().startswith(f"{last_word.lower()} ")
+            pieces += [before, long]
+            position = end + (len(last_word) if repeats else 0)
+        return "".join(pieces) + text[position:]
+
+    def find(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """Where short forms or their plurals stand as whole words: start, end and short form."""
+        atoms = [match.span() for match in _ATOM.finditer(text)]
+        position = 0
+        for i, (start, _) in enumerate(atoms):
+            if start < position:
+                continue
+            for _, end in reversed(atoms[i : i + 6]):
+                if end - start > self._longest:
+                    continue
+                form = text[start:end]
+                short = form if form in self.long_forms else form.removesuffix("s")
+                if short in self.long_forms:
+                    yield start, end, short
+                    position = end
+                    break
+
+
+def is_short_form(text: str) -> bool:
+    letters = [character for character in text if character.isalpha()]
+    capitals = sum(map(str.isupper, letters))
+    is_capitalised_word = text[1:].islower() and text.isalpha() and len(text) > 3
+    return len(text) >= 2 and text[0].isalnum() and capitals > 0 and not is_capitalised_word
+
+
+def _definitions(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str]]:
+    ending_at = {span.end_char: span.start_char for span in sorted(spans, key=len)}
+    for match in _BRACKETED.finditer(text):
+        short = match[1]
+        if not is_short_form(short):
+            continue
+        window_start = max(0, match.start() - _LOOK_BACK)
+        before = text[window_start : match.start()].rstrip()
+        end = window_start + len(before)
+        mention = text[ending_at.get(end, end) : end]
+        if long := _choose_long_form(short, _CLAUSE_END.split(before)[-1], mention):
+            yield short, long
+    for match in _SHORT_THEN_LONG.finditer(text):
+        short, long = match[1], match[2].strip()
+        if is_short_form(short) and _align(short, long) == long and not is_short_form(long):
+            yield short, long
+
+
+def _choose_long_form(short: str, clause: str, mention: str) -> str | None:
+    """Choose between the words that spell the short form and the mention before the bracket."""
+    aligned = _align(short, clause)
+    if len(mention) <= len(short) or not _could_abbreviate(short, mention):
+        return aligned
+    if aligned and len(aligned) > len(mention) and _initials(aligned) == _letters(short):
+        return aligned
+    return mention
+
+
+def _align(short: str, clause: str) -> str | None:
+    """The shortest end of the clause that spells the short form (Schwartz & Hearst, 2003)."""
+    letters = _letters(short)
+    words = clause.split()[-min(len(letters) + 5, 2 * len(letters)) :]
+    window = " ".join(words)
+    for count in range(1, len(words) + 1):
+        if _initials(" ".join(words[-count:])) == letters:
+            return " ".join(words[-count:])
+    position = len(window)
+    for index in range(len(letters) - 1, -1, -1):
+        position -= 1
+        while position >= 0 and (
+            window[position].lower() != letters[index]
+            or (index == 0 and position > 0 and window[position - 1].isalnum())
+        ):
+            position -= 1
+        if position < 0:
+            return None
+    long = window[window.rfind(" ", 0, position + 1) + 1 :]
+    return long if len(long) > len(short) and short not in long.split() else None
+
+
+def _could_abbreviate(short: str, long: str) -> bool:
+    """Looser than `_align`, as "DM" stands for "myotonic dystrophy"; yet "RLL" is no pneumonia."""
+    letters = [letter for letter in _letters(short) if letter.isalpha()]
+    found = sum(letter in long.lower() for letter in letters)
+    initials = sum(letter in _initials(long) for letter in letters)
+    return initials > 0 and (found == len(letters) or (initials > 1 and found >= len(letters) - 1))
+
+
+def _letters(short: str) -> str:
+    singular = short[:-1] if short.endswith("s") and short[:-1].isupper() else short
+    return "".join(_ATOM.findall(singular)).lower()
+
+
+def _initials(text: str) -> str:
+    return "".join(atom[0] for atom in _ATOM.findall(text)).lower()
+
+
+def _from_scispacy(doc: Doc, spans: Iterable[Span]) -> Iterator[tuple[str, str]]:
+    """What scispaCy's abbreviation detector found, as spans or in its serialisable form."""
+    detected = (doc._.abbreviations or []) if Doc.has_extension("abbreviations") else []
+    for item in [*detected, *spans]:
+        if isinstance(item, dict) and "long_text" in item:
+            yield item["short_text"], item["long_text"]
+        elif isinstance(item, Span) and Span.has_extension("long_form") and item._.long_form:
+            yield item.text, str(item._.long_form)

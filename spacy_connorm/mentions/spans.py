@@ -1,0 +1,28 @@
+from collections.abc import Collection, Sequence
+
+from spacy.tokens import Doc, Span
+
+from .abbreviations import Abbreviations
+from .mention import Mention
+
+
+def select_spans(doc: Doc, spans_key: str | None, labels: Collection[str] | None) -> list[Span]:
+    spans = doc.ents if spans_key is None else doc.spans.get(spans_key, ())
+    return [span for span in spans if labels is None or span.label_ in labels]
+
+
+def read_mentions(doc: Doc, spans: Sequence[Span]) -> list[Mention]:
+    """One mention for each span. Gold IDs are never looked at."""
+    if not spans:
+        return []
+    abbreviations = Abbreviations.defined_in(doc, spans)
+    mentions = []
+    for span in spans:
+        pieces = doc.spans.get(span.id_) if span.id_ else None
+        # An entity ruler's pattern ID may happen to name a group that is something else.
+        if not pieces or min(piece.start for piece in pieces) != span.start:
+            pieces = [span]
+        ordered = sorted(pieces, key=lambda piece: piece.start)
+        written = " ".join(word for piece in ordered for word in piece.text.split())
+        mentions.append(Mention(written, abbreviations.expand(written), span.label_))
+    return mentions

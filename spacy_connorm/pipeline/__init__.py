@@ -1,0 +1,8 @@
+"""The two spaCy components."""
+
+from .batcher import make_mention_batcher
+from .factory import make_concept_normalizer
+from .normalizer import ConceptNormalizer
+from .spotter import ConceptSpotter
+
+__all__ = ["ConceptNormalizer", "ConceptSpotter", "make_concept_normalizer", "make_mention_batcher"]

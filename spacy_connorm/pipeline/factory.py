@@ -1,0 +1,86 @@
+"""The config of `concept_normalizer`, and its assembly from the registered blocks."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from spacy.language import Language
+from thinc.api import Model
+
+from ..candidates import Encoder, Sieve
+from ..candidates.encoder import DEFAULT_ENCODER
+from ..errors import ConnormError
+from ..ranking import Linker, ListwiseLoss, Ranker
+from ..ranking.cross_encoder import DEFAULT_CROSS_ENCODER
+from ..terminology import load_terminology
+from .normalizer import ConceptNormalizer
+
+DEFAULT_CONFIG = {
+    "terminology": "hpo",
+    "spans_key": None,
+    "labels": None,
+    "label_types": None,
+    "threshold": None,
+    "list_size": 8,
+    "generator": {"@misc": "spacy_connorm.DefaultSieve.v1"},
+    "encoder": {"@misc": "spacy_connorm.Encoder.v1", "name": DEFAULT_ENCODER},
+    "model": {"@architectures": "spacy_connorm.CrossEncoder.v1", "name": DEFAULT_CROSS_ENCODER},
+    "loss": {"@misc": "spacy_connorm.ListwiseLoss.v1"},
+    "decision": {"@misc": "spacy_connorm.EvidenceDecision.v1"},
+    "scorer": {"@scorers": "spacy_connorm.LinkScorer.v1"},
+}
+
+
+@Language.factory(
+    "concept_normalizer",
+    default_config=DEFAULT_CONFIG,
+    assigns=["token.ent_kb_id", "span._.cui", "span._.cuis", "span._.cui_score"],
+    default_score_weights={
+        "cui_acc": 1.0,
+        "cui_recall": 0.0,
+        "cui_any_acc": None,
+        "cui_p": None,
+        "cui_r": None,
+        "cui_f": None,
+    },
+)
+def make_concept_normalizer(
+    nlp: Language,
+    name: str,
+    terminology: str | dict[str, Any] | list[str | dict[str, Any]],
+    spans_key: str | None,
+    labels: list[str] | None,
+    label_types: dict[str, list[str]] | None,
+    threshold: float | None,
+    list_size: int,
+    generator: Sieve,
+    encoder: Encoder | None,
+    model: Model | None,
+    loss: ListwiseLoss,
+    decision: Any,
+    scorer: Callable | None,
+) -> ConceptNormalizer:
+    """This also runs in `spacy.load`, so it opens no terminology and fetches no model."""
+    for label in label_types or {}:
+        if ":" in label or "=" in label:
+            raise ConnormError(
+                f"The label {label!r} cannot be a key of label_types: spaCy's config file "
+                "corrupts keys with ':' or '='. Rename the label."
+            )
+    linker = Linker(
+        partial(load_terminology, terminology),
+        generator=generator,
+        encoder=encoder,
+        ranker=None if model is None else Ranker(model, loss, int(list_size)),
+        decision=decision,
+        label_types=label_types or {},
+    )
+    return ConceptNormalizer(
+        nlp.vocab,
+        linker,
+        name,
+        spans_key=spans_key,
+        labels=labels,
+        threshold=None if threshold is None else float(threshold),
+        scorer=scorer,
+    )

@@ -1,0 +1,217 @@
+# `from __future__ import annotations` here would break spaCy's validation of `initialize`.
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Optimizer, noop
+
+from ..errors import ConnormError
+from ..evaluation import Outcome
+from ..mentions import Mention, gold_ids, read_mentions, select_spans
+from ..ranking import Link, Linker, Trainer
+from ..ranking.trainer import GoldDocument
+from ..storage import State, pack_state, read_state, unpack_state, write_state
+from ..terminology import Terminology
+from .extensions import register_extensions, write_links
+
+logger = logging.getLogger("spacy_connorm")
+
+
+class ConceptNormalizer(TrainablePipe):
+    """Links spans to the concepts of a terminology. docs/usage.md describes the settings."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        linker: Linker,
+        name: str = "concept_normalizer",
+        *,
+        spans_key: str | None = None,
+        labels: Sequence[str] | None = None,
+        threshold: float | None = None,
+        scorer: Callable[..., dict[str, Any]] | None = None,
+    ) -> None:
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise ConnormError(f"threshold must be from 0 to 1, or null, not {threshold}.")
+        self.vocab = vocab
+        self.name = name
+        self.model = linker.ranker.model if linker.ranker else noop()
+        # Settings stay out of `cfg`, where saved values would beat overrides given at load.
+        self.cfg: dict[str, Any] = {}
+        self.linker = linker
+        self.trainer = Trainer(linker)
+        self.spans_key = spans_key
+        self.linked_labels = None if labels is None else frozenset(labels)
+        self.threshold = threshold
+        self.scorer = scorer
+        self._has_gradients = self._reported_other_spans = False
+        register_extensions()
+
+    @property
+    def terminology(self) -> Terminology:
+        return self.linker.dictionary.terminology
+
+    def normalize(self, texts: Iterable[str], *, label: str = "") -> list[Link]:
+        """Link strings that stand alone. `label` selects an entry of `label_types`."""
+        if isinstance(texts, str):
+            raise ConnormError("normalize takes a list of strings. Put one string in a list.")
+        return self._link([Mention.of(text, label) for text in texts])
+
+    def add_names(self, cui: str, names: str | Iterable[str]) -> None:
+        """Give a concept more names. They count at once, win over all others and are saved."""
+        with self.linker.lock:
+            self.linker.dictionary.add_names(cui, [names] if isinstance(names, str) else [*names])
+            self.linker.clear_cache()
+
+    def add_mentions(self, docs: Iterable[Doc]) -> int:
+        """Add annotated mentions to the names, and change no weights. Returns how many."""
+        with self.linker.lock:
+            self.trainer.refit()
+            return self.trainer.learn_names(map(self._gold, docs))
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[Link]]:
+        mentions = [read_mentions(doc, self._spans(doc)) for doc in docs]
+        links = iter(self._link([mention for group in mentions for mention in group]))
+        return [list(islice(links, len(group))) for group in mentions]
+
+    def set_annotations(self, docs: Iterable[Doc], links: list[list[Link]]) -> None:
+        for doc, doc_links in zip(docs, links, strict=True):
+            write_links(doc, self._spans(doc), doc_links, self.spans_key)
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        """Read the terminology, and learn the examples' mentions as names."""
+        validate_get_examples(get_examples, "ConceptNormalizer.initialize")
+        references = [example.reference for example in get_examples()]
+        documents = [self._gold(doc) for doc in references]
+        # spaCy passes one bare example where there is no corpus.
+        has_corpus = len(references) > 1 or any(doc.ents or doc.spans for doc in references)
+        if has_corpus:
+            self._require_gold(documents)
+        self.trainer.observe(documents)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from the reference spans. Dropout is set in the model's `transformer_config`."""
+        examples = list(examples)
+        validate_examples(examples, "ConceptNormalizer.update")
+        losses = {} if losses is None else losses
+        loss = self.trainer.update([self._gold(example.reference) for example in examples])
+        losses[self.name] = losses.get(self.name, 0.0) + loss
+        self._has_gradients |= loss > 0
+        self._report_other_spans(examples)
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        # A step without gradients would still move the weights, by momentum.
+        if self._has_gradients:
+            self.model.finish_update(sgd)
+            self._has_gradients = False
+
+    def outcomes(self, docs: Iterable[Doc], *, use_labels: bool = True) -> list[list[Outcome]]:
+        """Link the annotated spans of each document, without writing to it."""
+        documents = [self._gold(doc) for doc in docs]
+        self._require_gold(documents)
+        mentions = [m if use_labels else m.unlabelled() for d in documents for m in d.mentions]
+        links = iter(self._link(mentions))
+        return [
+            [Outcome.of(ids, next(links), self.terminology) for ids in document.ids]
+            for document in documents
+        ]
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        if self.scorer is None:
+            return {}
+        examples = list(examples)
+        self._report_other_spans(examples)
+        outcomes = self.outcomes(example.reference for example in examples)
+        return self.scorer(
+            examples,
+            outcomes=[outcome for group in outcomes for outcome in group],
+            get_spans=self._spans,
+            terminology=self.terminology,
+        )
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        write_state(Path(path), self._state())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        return self._restore(read_state(Path(path)))
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return pack_state(self._state())
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        return self._restore(unpack_state(bytes_data))
+
+    def _state(self) -> State:
+        with self.linker.lock:
+            self.trainer.refit()
+            return self.linker.state() | self.trainer.state()
+
+    def _restore(self, state: State) -> Self:
+        self.linker.restore(state)
+        self.trainer = Trainer(self.linker)
+        self.trainer.restore(state)
+        return self
+
+    def _link(self, mentions: Sequence[Mention]) -> list[Link]:
+        with self.linker.lock:
+            if mentions:
+                self.trainer.refit()
+            return self.linker.link(mentions, self.threshold)
+
+    def _spans(self, doc: Doc) -> list[Span]:
+        return select_spans(doc, self.spans_key, self.linked_labels)
+
+    def _gold(self, doc: Doc) -> GoldDocument:
+        spans = self._spans(doc)
+        annotated = [
+            (mention, ids)
+            for mention, ids in zip(read_mentions(doc, spans), map(gold_ids, spans), strict=True)
+            if ids is not None
+        ]
+        return GoldDocument(doc.text, [m for m, _ in annotated], [ids for _, ids in annotated])
+
+    def _require_gold(self, documents: Sequence[GoldDocument]) -> None:
+        if not any(document.ids for document in documents):
+            place = "doc.ents" if self.spans_key is None else f"doc.spans[{self.spans_key!r}]"
+            raise ConnormError(
+                f"The corpus has no gold IDs in {place}. Put each mention's concept ID, or NIL, "
+                "in its kb_id, and check the settings spans_key and labels."
+            )
+
+    def _report_other_spans(self, examples: Sequence[Example]) -> None:
+        if self._reported_other_spans:
+            return
+        differing = sum(
+            len(self._offsets(example.predicted) - self._offsets(example.reference))
+            for example in examples
+        )
+        if differing:
+            self._reported_other_spans = True
+            logger.warning(
+                "%d predicted spans differ from the gold ones. %s learns from, and cui_acc "
+                "measures, the gold spans; cui_f measures the predicted ones.",
+                differing,
+                self.name,
+            )
+
+    def _offsets(self, doc: Doc) -> set[tuple[int, int]]:
+        return {(span.start_char, span.end_char) for span in self._spans(doc)}

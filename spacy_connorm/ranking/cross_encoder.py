@@ -1,0 +1,132 @@
+"""The list-wise ranker: a transformer reads a mention together with each candidate's names."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from rapidfuzz import fuzz
+from spacy import registry
+from thinc.api import Linear, Model, zero_init
+from thinc.types import Floats2d
+
+from ..candidates import Candidate, CandidateList, Query
+from ..errors import ConnormError
+from ..terminology.folding import stems
+from ..transformer import Segments, Transformer
+from .loss import ListwiseLoss
+
+DEFAULT_CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_MAX_SYNONYMS = 24
+_PAIRS_PER_BACKPROP = 96
+# The head starts at zero and shares the transformer's small learning rate. This lets it keep up.
+_HEAD_GAIN = 5.0
+
+
+@registry.architectures("spacy_connorm.CrossEncoder.v1")
+def build_cross_encoder(
+    name: str = DEFAULT_CROSS_ENCODER,
+    max_length: int = 32,
+    transformer_config: dict[str, Any] | None = None,
+) -> Model[Sequence[Segments], Floats2d]:
+    """One score for `[CLS] mention [SEP] synonym [SEP] synonym ...`.
+
+    name (str): A Hugging Face model's name or folder. It is fetched when training starts.
+    max_length (int): The most word pieces in a pair.
+    transformer_config (dict): Overrides for the model's own config, such as its dropout.
+    """
+    transformer = Transformer(
+        name, pooling="cls", max_length=max_length, transformer_config=transformer_config or {}
+    )
+    layers: list[Model] = [transformer, Linear(nO=1, init_W=zero_init)]
+    return Model("connorm-cross-encoder", _forward, init=_init, layers=layers)
+
+
+def _init(model: Model, X: Any = None, Y: Any = None) -> None:
+    transformer, head = model.layers
+    head.set_dim("nI", transformer.initialize().get_dim("nO"))
+    head.initialize()
+
+
+def _forward(model: Model, pairs: Sequence[Segments], is_train: bool) -> tuple[Any, Callable]:
+    transformer, head = model.layers
+    vectors, backprop_transformer = transformer(pairs, is_train)
+    scores, backprop_head = head(vectors, is_train)
+    return scores * _HEAD_GAIN, lambda d: backprop_transformer(backprop_head(d * _HEAD_GAIN))
+
+
+class Ranker:
+    """Scores and trains on the first `list_size` candidates of each list."""
+
+    def __init__(self, model: Model, loss: ListwiseLoss, list_size: int) -> None:
+        if list_size < 2:
+            raise ConnormError(f"list_size must be at least 2, not {list_size}.")
+        self.model = model
+        self.loss = loss
+        self.list_size = list_size
+        self.is_trained = False
+
+    def rank(self, lists: Sequence[CandidateList]) -> None:
+        """Add `ranker`, a log-probability within the list, to the candidates' evidence."""
+        in_doubt = [item for item in lists if len(item.candidates) > 1]
+        pairs = [self._pairs(item) for item in in_doubt]
+        # Scoring equal pairs once also makes their ties exact.
+        distinct = list(dict.fromkeys(pair for group in pairs for pair in group))
+        if not distinct:
+            return
+        predicted = self.model.ops.to_numpy(self.model.predict(distinct)).ravel()
+        scores = dict(zip(distinct, predicted.tolist(), strict=True))
+        for item, group in zip(in_doubt, pairs, strict=True):
+            logits = np.array([scores[pair] for pair in group])
+            logits -= np.logaddexp.reduce(logits)
+            for row, candidate in enumerate(item.candidates):
+                candidate.evidence["ranker"] = logits[row] if row < len(group) else logits.min()
+
+    def update(self, lists: Sequence[CandidateList], golds: Sequence[int]) -> float:
+        """Backpropagate the mean loss of the lists, given each one's gold row. Returns the sum."""
+        if not self.is_trained:
+            self.model.initialize()
+            self.is_trained = True
+        total, step = 0.0, max(1, _PAIRS_PER_BACKPROP // self.list_size)
+        for start in range(0, len(lists), step):
+            chunk = lists[start : start + step]
+            scores, backprop = self.model.begin_update([p for c in chunk for p in self._pairs(c)])
+            loss, gradient = self.get_loss(chunk, golds[start : start + step], scores)
+            backprop(gradient / len(lists))
+            total += loss
+        return total
+
+    def get_loss(
+        self, lists: Sequence[CandidateList], golds: Sequence[int], scores: Any
+    ) -> tuple[float, Any]:
+        flat = self.model.ops.to_numpy(scores).ravel()
+        total, gradient, start = 0.0, np.zeros_like(flat), 0
+        for item, gold in zip(lists, golds, strict=True):
+            concept_types = item.query.dictionary.terminology.concept_types
+            types = [
+                frozenset(code for row in candidate.answer for code in concept_types[row].tolist())
+                for candidate in item.candidates[: self.list_size]
+            ]
+            end = start + len(types)
+            loss, gradient[start:end] = self.loss(flat[start:end], gold, types)
+            total, start = total + loss, end
+        return total, self.model.ops.asarray(gradient[:, None])
+
+    def _pairs(self, item: CandidateList) -> list[Segments]:
+        return [
+            (item.query.mention.text, synonyms(item.query, candidate))
+            for candidate in item.candidates[: self.list_size]
+        ]
+
+
+def synonyms(query: Query, candidate: Candidate) -> tuple[str, ...]:
+    """A candidate's names, nearest to the mention first, since the end will be cut off."""
+    key = query.mention.key
+    others = query.names_of(candidate.answer) if candidate.answer else []
+    others.sort(key=lambda name: -fuzz.token_sort_ratio(key, name.key))
+    # Plurals and inversions of a name would fill the space and add nothing.
+    distinct: dict[frozenset[str], str] = {}
+    for name in [*candidate.names[:1], *others]:
+        distinct.setdefault(frozenset(stems(name.key)), name.text)
+        if len(distinct) == _MAX_SYNONYMS:
+            break
+    return tuple(distinct.values()) or ("",)

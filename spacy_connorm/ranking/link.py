@@ -1,0 +1,67 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..candidates import Answer, Candidate
+from ..terminology import Terminology
+
+
+@dataclass(frozen=True)
+class Link:
+    """The result for one mention.
+
+    cuis (list[str]): Every linked ID. Empty for CUI-less.
+    score (float): The probability that this decision, CUI-less included, is right.
+    candidates (list[dict]): Best first, with `cui`, `name`, `score`, `matched` and `source`.
+    """
+
+    cuis: list[str]
+    score: float
+    candidates: list[dict[str, Any]]
+
+    @property
+    def cui(self) -> str | None:
+        return self.cuis[0] if self.cuis else None
+
+
+class Option(NamedTuple):
+    """A candidate with its probability."""
+
+    answer: Answer
+    probability: float
+    matched: str
+    source: str
+
+    @classmethod
+    def of(cls, candidate: Candidate, probability: float) -> "Option":
+        matched = candidate.names[0].text if candidate.names else ""
+        return cls(candidate.answer, probability, matched, candidate.source)
+
+
+class Verdict(NamedTuple):
+    """A decision's options, best first, and the probability that the mention has no concept."""
+
+    options: Sequence[Option]
+    cui_less: float
+
+    def answer(self, threshold: float) -> tuple[Answer, float]:
+        best = next((option for option in self.options if option.answer), None)
+        if best and (threshold == 0 or (best is self.options[0] and best.probability >= threshold)):
+            return best.answer, best.probability
+        return (), self.cui_less
+
+    def link(self, threshold: float, terminology: Terminology) -> Link:
+        answer, score = self.answer(threshold)
+        candidates: dict[int, dict[str, Any]] = {}
+        for option in self.options:
+            for row in option.answer:
+                if row not in candidates:
+                    candidates[row] = {
+                        "cui": terminology.ids[row],
+                        "name": terminology.preferred_name(row),
+                        "score": round(option.probability, 4),
+                        "matched": option.matched,
+                        "source": option.source,
+                    }
+        cuis = [terminology.ids[row] for row in answer]
+        return Link(cuis, round(score, 4), list(candidates.values()))

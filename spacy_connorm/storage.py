@@ -1,0 +1,90 @@
+"""The saved format: named arrays, blobs and JSON values, with a version and no pickle."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import srsly
+
+from .errors import ConnormError
+from .files import replacing
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+State = dict[str, Any]
+
+
+def nest(prefix: str, state: Mapping[str, Any]) -> State:
+    return {f"{prefix}.{key}": value for key, value in state.items()}
+
+
+def section(prefix: str, state: Mapping[str, Any]) -> State:
+    """Undo `nest`."""
+    start = f"{prefix}."
+    return {key[len(start) :]: value for key, value in state.items() if key.startswith(start)}
+
+
+def write_state(folder: Path, state: State) -> None:
+    """Write each file anew and rename it: an older one may be memory-mapped."""
+    sizes, values = {}, {}
+    for key, value in state.items():
+        if not isinstance(value, np.ndarray | bytes):
+            values[key] = value
+            continue
+        path = folder / f"{key}.{'bin' if isinstance(value, bytes) else 'npy'}"
+        with replacing(path) as draft:
+            if isinstance(value, bytes):
+                draft.write_bytes(value)
+            else:
+                np.save(draft, value, allow_pickle=False)
+        sizes[path.name] = path.stat().st_size
+    with replacing(folder / MANIFEST) as draft:
+        manifest = {"format": FORMAT_VERSION, "files": sizes, "values": values}
+        draft.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+    for path in folder.iterdir():
+        if path.suffix in (".npy", ".bin") and path.name not in sizes:
+            path.unlink()
+
+
+def read_state(folder: Path) -> State:
+    """Read what `write_state` wrote. Arrays are memory-mapped."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        raise _damaged(folder / MANIFEST) from None
+    _check_version(manifest["format"])
+    state: State = manifest["values"]
+    for name, size in manifest["files"].items():
+        path = folder / name
+        if not path.is_file() or path.stat().st_size != size:
+            raise _damaged(path)
+        if path.suffix == ".bin":
+            state[path.stem] = path.read_bytes()
+        else:
+            state[path.stem] = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    return state
+
+
+def pack_state(state: State) -> bytes:
+    return srsly.msgpack_dumps({"format": FORMAT_VERSION, "state": state})
+
+
+def unpack_state(data: bytes) -> State:
+    message = srsly.msgpack_loads(data)
+    _check_version(message["format"])
+    return message["state"]
+
+
+def _check_version(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ConnormError(
+            f"This was saved in format version {version}, and the installed spacy-connorm reads "
+            f"up to version {FORMAT_VERSION}. Upgrade spacy-connorm."
+        )
+
+
+def _damaged(path: Path) -> ConnormError:
+    return ConnormError(f"{path} is missing or damaged. Copy or install the pipeline again.")

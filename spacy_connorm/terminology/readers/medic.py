@@ -1,0 +1,35 @@
+"""MEDIC as the NCBI Disease benchmark uses it: `ID|altID||name|synonym|...`."""
+
+import re
+from pathlib import Path
+
+from ...errors import ConnormError
+from ...files import DEFAULT_ENCODING, read_lines
+from ..builder import TerminologyBuilder
+
+_LINE = re.compile(r"([\w:.-]+(?:\|[\w:.-]+)*)\|\|(.+)")
+
+
+def is_medic_line(line: str) -> bool:
+    return _LINE.match(line) is not None
+
+
+def read_medic(path: Path, builder: TerminologyBuilder, encoding: str = DEFAULT_ENCODING) -> None:
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if not line.strip():
+            continue
+        match = _LINE.match(line.strip())
+        if not match:
+            raise ConnormError(f"{path}, line {number}: expected ID|altID||name|synonym|...")
+        ids = match[1].split("|")
+        builder.add(ids[0], match[2].split("|"), alt_ids=spellings(ids))
+
+
+def spellings(ids: list[str]) -> list[str]:
+    """Corpora write MeSH and OMIM IDs both with and without their prefix."""
+    both = list(ids)
+    for cui in ids:
+        bare = cui.removeprefix("MESH:").removeprefix("OMIM:")
+        if ":" not in bare:
+            both += [bare, f"OMIM:{bare}" if bare.isdigit() else f"MESH:{bare}"]
+    return both

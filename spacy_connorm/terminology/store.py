@@ -1,0 +1,137 @@
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..errors import ConnormError
+from .arrays import Arrays, HashIndex, Ragged, Strings
+from .concept import Concept
+
+
+class Terminology(Arrays, Mapping[str, Concept]):
+    """A read-only mapping from IDs to concepts, held in flat arrays.
+
+    Inside the package a concept is its row number, and a name is its row in `names`.
+    """
+
+    parts = {
+        "meta": dict,
+        "ids": Strings,
+        "id_index": HashIndex,
+        "alt_ids": Strings,
+        "alt_id_concepts": np.ndarray,
+        "names": Strings,
+        "name_kinds": np.ndarray,
+        "name_concepts": np.ndarray,
+        "name_offsets": np.ndarray,
+        "type_names": list,
+        "concept_types": Ragged,
+        "xrefs": Strings,
+        "xref_offsets": np.ndarray,
+        "concept_parents": Ragged,
+        "definitions": Strings,
+    }
+
+    def __init__(
+        self,
+        meta: dict[str, Any],
+        ids: Strings,
+        id_index: HashIndex,
+        alt_ids: Strings,
+        alt_id_concepts: np.ndarray,
+        names: Strings,
+        name_kinds: np.ndarray,
+        name_concepts: np.ndarray,
+        name_offsets: np.ndarray,
+        type_names: list[str],
+        concept_types: Ragged,
+        xrefs: Strings,
+        xref_offsets: np.ndarray,
+        concept_parents: Ragged,
+        definitions: Strings,
+    ) -> None:
+        self.meta = meta
+        self.ids = ids
+        self.id_index = id_index
+        self.alt_ids = alt_ids
+        self.alt_id_concepts = alt_id_concepts
+        self.names = names
+        self.name_kinds = name_kinds
+        self.name_concepts = name_concepts
+        self.name_offsets = name_offsets
+        self.type_names = type_names
+        self.concept_types = concept_types
+        self.xrefs = xrefs
+        self.xref_offsets = xref_offsets
+        self.concept_parents = concept_parents
+        self.definitions = definitions
+        self._type_masks: dict[frozenset[str], np.ndarray] = {}
+
+    @property
+    def name(self) -> str:
+        return self.meta["name"]
+
+    @property
+    def version(self) -> str | None:
+        return self.meta["version"]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.ids)
+
+    def __contains__(self, cui: object) -> bool:
+        return isinstance(cui, str) and self.row(cui) is not None
+
+    def __getitem__(self, cui: str) -> Concept:
+        row = self.row(cui)
+        if row is None:
+            raise KeyError(cui)
+        names = [self.names[name] for name in self.name_rows(row)]
+        return Concept(
+            id=self.ids[row],
+            name=names[0],
+            names=names,
+            types=[self.type_names[code] for code in self.concept_types[row]],
+            xrefs=[self.xrefs[i] for i in range(*self.xref_offsets[row : row + 2])],
+            parents=[self.ids[parent] for parent in self.concept_parents[row]],
+            definition=self.definitions[row],
+        )
+
+    def resolve(self, cui: str) -> str | None:
+        """The current ID for a current, alternative or retired one."""
+        row = self.row(cui)
+        return None if row is None else self.ids[row]
+
+    def row(self, cui: str) -> int | None:
+        # The index lists the current IDs and then the alternative ones, so a current ID wins.
+        for entry in self.id_index.get(cui):
+            if entry < len(self):
+                if self.ids[entry] == cui:
+                    return entry
+            elif self.alt_ids[entry - len(self)] == cui:
+                return self.alt_id_concepts.item(entry - len(self))
+        return None
+
+    def name_rows(self, concept: int) -> range:
+        return range(self.name_offsets.item(concept), self.name_offsets.item(concept + 1))
+
+    def preferred_name(self, concept: int) -> str:
+        return self.names[self.name_offsets.item(concept)]
+
+    def check_types(self, types: Iterable[str]) -> None:
+        unknown = sorted(set(types) - set(self.type_names))
+        if unknown:
+            known = "; ".join(sorted(self.type_names)[:40]) or "none"
+            raise ConnormError(f"{self.name} has no type {unknown[0]!r}. Its types: {known}.")
+
+    def type_mask(self, types: frozenset[str]) -> np.ndarray:
+        """For each concept, whether it has any of these types."""
+        if types not in self._type_masks:
+            self.check_types(types)
+            codes = [self.type_names.index(name) for name in types]
+            mask = np.zeros(len(self), bool)
+            mask[self.concept_types.owners()[np.isin(self.concept_types.values, codes)]] = True
+            self._type_masks[types] = mask
+        return self._type_masks[types]
