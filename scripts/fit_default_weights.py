@@ -1,12 +1,12 @@
 """Fit the decision's shipped weights, on HPO alone.
 
-Each example is one of HPO's names, looked up with that name hidden. Some are misspelt first,
-some keep their name in view, and some lose their whole concept, which makes them CUI-less.
+Each example is one of HPO's names, changed in one of the ways in which mentions differ from names.
 """
 
 import json
 import random
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
 import spacy
@@ -16,60 +16,121 @@ import spacy_connorm.ranking
 from spacy_connorm.candidates import Hidden
 from spacy_connorm.mentions import Mention
 from spacy_connorm.ranking.decision import Labelled, Parameters
+from spacy_connorm.ranking.features import list_features
+from spacy_connorm.terminology import NameKind
 
 OUTPUT = Path(spacy_connorm.ranking.__file__).with_name("default_weights.json")
-SHARES = {"unseen": 0.5, "known": 0.25, "misspelt": 0.1, "cui_less": 0.15}
 EXAMPLES = 8000
-PRIOR_STRENGTH = 1.0
+# Hiding a name changes these for the gold alone, so they would give the answer away.
+GIVEAWAYS = ["log_names", "preferred_name"]
+
+
+class Examples:
+    """Each method returns a mention's text, what it may not see, and its gold; or None."""
+
+    def __init__(self, dictionary):
+        self.dictionary = dictionary
+        self.terminology = terminology = dictionary.terminology
+        self.rng = random.Random(0)
+        modifiers = [c.name for c in terminology.values() if "Clinical modifier" in c.types]
+        self.modifiers = [name for name in modifiers if " " not in name]
+        self.shares = {
+            self.known: 0.2,
+            self.paraphrased: 0.35,
+            self.misspelt: 0.07,
+            self.modified: 0.12,
+            self.shortened: 0.08,
+            self.unlisted: 0.18,
+        }
+
+    def __iter__(self):
+        while True:
+            [kind] = self.rng.choices(list(self.shares), list(self.shares.values()))
+            example = None
+            while example is None:
+                row = self.terminology.name_concepts[
+                    self.rng.randrange(len(self.terminology.names))
+                ]
+                example = kind(self.rng.choice(self.dictionary.names_of((int(row),))))
+            yield example
+
+    def known(self, name):
+        return name.text, Hidden(), name.answer
+
+    def paraphrased(self, name):
+        if name.key != self.dictionary.names_of(name.answer)[0].key:
+            return name.text, Hidden(keys=frozenset([name.key])), name.answer
+        return None
+
+    def misspelt(self, name):
+        text = name.text
+        if inside := [i for i in range(1, len(text) - 4) if text[i - 1 : i + 4].isalpha()]:
+            i = self.rng.choice(inside)
+            typo = self.rng.choice(["", text[i] * 2, self.rng.choice("aeiou")])
+            return text[:i] + typo + text[i + 1 :], Hidden(), name.answer
+        return None
+
+    def modified(self, name):
+        return self._unless_a_name(f"{self.rng.choice(self.modifiers)} {name.text.lower()}", name)
+
+    def shortened(self, name):
+        """Without the word that the most names have."""
+        words = name.text.split()
+        if len(words) < 3 or name.kind > NameKind.SYNONYM:
+            return None
+        words.remove(min(words, key=lambda word: self.dictionary.word_weights([word.lower()])[0]))
+        return self._unless_a_name(" ".join(words), name)
+
+    def unlisted(self, name):
+        """The concept is gone. A parent whose name the mention holds is right, or else nothing."""
+        parents = self.terminology.concept_parents[name.answer[0]].tolist()
+        words = set(name.key.split())
+        named = [
+            (parent,)
+            for parent in parents
+            if any(words > set(n.key.split()) for n in self.dictionary.names_of((parent,)))
+        ]
+        return name.text, Hidden(concepts=frozenset(name.answer)), named[0] if named else ()
+
+    def _unless_a_name(self, text, name):
+        is_name = self.dictionary.equal_to(Mention.of(text).key)
+        return None if is_name else (text, Hidden(), name.answer)
 
 
 def unfittable_weights(fitted):
-    """HPO has no annotated mentions, no added names and almost no shared ones to fit these on."""
-    # An exact name beats a loose synonym, and the same capitals beat other ones.
-    kinds = ["exact_preferred", "exact_synonyms", "exact_training", "exact_added"]
-    weights = dict.fromkeys(kinds, fitted["exact_loose"] + 1) | {"same_capitals": 1.0}
-    # A string's share of the annotations is already a probability.
-    weights["log_string_share"] = 1.0
-    for kind in ("exact_training", "exact_added"):
-        weights[f"settled_{kind}"] = fitted["settled_exact_preferred"]
-    return weights
-
-
-def misspell(text, rng):
-    inside = [i for i in range(1, len(text) - 4) if text[i - 1 : i + 4].isalpha()]
-    if not inside:
-        return text
-    i = rng.choice(inside)
-    typo = rng.choice(["", text[i] * 2, rng.choice("aeiou")])
-    return text[:i] + typo + text[i + 1 :]
-
-
-def make_queries(linker, rng):
-    dictionary = linker.dictionary
-    while True:
-        concept = rng.randrange(len(dictionary.terminology))
-        names = dictionary.names_of((concept,))
-        name = rng.choice(names)
-        if all(other.key == name.key for other in names):
-            continue
-        [kind] = rng.choices(list(SHARES), list(SHARES.values()))
-        text = misspell(name.text, rng) if kind == "misspelt" else name.text
-        hidden = {
-            "unseen": Hidden(keys=frozenset([name.key])),
-            "cui_less": Hidden(concepts=frozenset([concept])),
-        }.get(kind, Hidden())
-        gold = () if kind == "cui_less" else (concept,)
-        yield linker.query(Mention.of(text), hidden=hidden), gold
+    """HPO has no documents, annotations or drugs, and almost no shared names, to fit these on."""
+    exact = fitted["exact_loose"] + 1
+    return {
+        # An exact synonym beats a loose one, and a preferred name or an annotation beats both.
+        "exact_synonyms": exact,
+        "exact_preferred": exact + 1.5,
+        "exact_training": exact + 1.5,
+        "exact_added": exact + 1.5,
+        "same_capitals": 1.0,
+        "short_form": 3.0,
+        # In HPO look-alikes are mostly forms of one word. Among drugs they are the danger.
+        "look_alike": -1.0,
+        # A string's share of the annotations is already a probability.
+        "log_string_share": 1.0,
+        "settled_exact_training": fitted["settled_exact_preferred"],
+        "settled_exact_added": fitted["settled_exact_preferred"],
+    }
 
 
 def fit(config):
     linker = spacy.blank("en").add_pipe("concept_normalizer", config=config).linker
-    source = make_queries(linker, random.Random(0))
-    queries, golds = zip(*(next(source) for _ in range(EXAMPLES)), strict=True)
-    lists = [item for batch in minibatch(queries, 500) for item in linker.generate(batch)]
+    labelled = []
+    for batch in minibatch(islice(Examples(linker.dictionary), EXAMPLES), 500):
+        queries = [linker.query(Mention.of(text), hidden=hidden) for text, hidden, _ in batch]
+        for item, (_, _, gold) in zip(linker.generate(queries), batch, strict=True):
+            item.features = [
+                {name: value for name, value in row.items() if name not in GIVEAWAYS}
+                for row in list_features(item)
+            ]
+            labelled.append(Labelled(item, gold))
     decision = linker.decision
-    decision.prior, decision.prior_strength = Parameters({}, 0.5, 0.0), PRIOR_STRENGTH
-    decision.fit([Labelled(item, gold) for item, gold in zip(lists, golds, strict=True)])
+    decision.prior = Parameters({}, 0.5, 0.0)
+    decision.fit(labelled)
     weights = decision.parameters.weights | unfittable_weights(decision.parameters.weights)
     return asdict(decision.parameters) | {"weights": dict(sorted(weights.items()))}
 

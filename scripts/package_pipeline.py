@@ -1,4 +1,4 @@
-"""Build a pipeline's wheel, and the plugin's wheel beside it, since the first requires the second."""
+"""Build a pipeline's wheel, and beside it the plugin's wheel, which it requires."""
 
 import shutil
 import subprocess

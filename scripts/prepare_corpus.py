@@ -58,7 +58,9 @@ def hpo(data, tally):
         gone = stems(fold(held_out.get(concept.id, "")))
         for name in source.name_rows(row):
             if stems(fold(source.names[name])) != gone:
-                builder.add(concept.id, [source.names[name]], kind=NameKind(source.name_kinds[name]))
+                builder.add(
+                    concept.id, [source.names[name]], kind=NameKind(source.name_kinds[name])
+                )
         builder.add(concept.id, types=concept.types, xrefs=concept.xrefs, parents=concept.parents)
     for alt_id, row in zip(source.alt_ids, source.alt_id_concepts, strict=True):
         builder.redirect(alt_id, source.ids[row])

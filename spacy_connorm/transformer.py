@@ -53,7 +53,7 @@ def Transformer(
 
 
 def is_loaded(model: Model) -> bool:
-    return model.layers[0].shims[0]._model is not None  # type: ignore[attr-defined]
+    return model.layers[0].shims[0]._model is not None
 
 
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:
@@ -135,7 +135,7 @@ def tokenize(model: Model, inputs: Sequence[Segments]) -> list[Pieces]:
 
 
 def _tokenizer(wrapper: Model) -> Any:
-    return wrapper.shims[0]._hfmodel.tokenizer  # type: ignore[attr-defined]
+    return wrapper.shims[0]._hfmodel.tokenizer
 
 
 def _batches_by_length(pieces: Sequence[Pieces]) -> list[list[int]]:

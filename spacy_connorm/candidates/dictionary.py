@@ -10,7 +10,7 @@ from ..errors import ConnormError
 from ..progress import progress
 from ..storage import State, nest, section
 from ..terminology import NameKind, Terminology
-from ..terminology.arrays import Strings
+from ..terminology.arrays import Strings, hash_strings
 from ..terminology.folding import fold
 from .name_index import Field, NameIndex, features_of
 from .records import Answer, Name
@@ -89,11 +89,13 @@ class Dictionary:
         """Names by cosine, best first. `concepts` is a mask of the concepts to search."""
         features = features_of(key, field)
         postings = getattr(self.index, field)
-        norm = float(np.linalg.norm(postings.weigh(features)))
+        extra = getattr(self._indexed_extra(), field) if self._extra else None
         found: list[tuple[Name, float]] = []
-        if self._extra:
-            rows, scores = getattr(self._indexed_extra(), field).search(features, norm, limit)
+        if extra:
+            norm = float(np.linalg.norm(extra.weigh(features, postings)))
+            rows, scores = extra.search(features, norm, limit)
             found += zip((self._extra[row] for row in rows), scores.tolist(), strict=True)
+        norm = float(np.linalg.norm(postings.weigh(features, extra)))
         owners = self.terminology.name_concepts
         allowed = None if concepts is None else lambda rows: concepts[owners[rows]]
         rows, scores = postings.search(features, norm, limit, allowed)
@@ -107,6 +109,10 @@ class Dictionary:
                 yield from ((start, end, self._extra[row]) for row in rows)
         for start, end, rows in self.index.found_in(words):
             yield from ((start, end, self._name(row)) for row in rows)
+
+    def word_weights(self, words: Sequence[str]) -> list[float]:
+        """The inverse frequency of each stem among the terminology's names."""
+        return self.index.tokens.weigh(hash_strings(words).astype(np.uint32)).tolist()
 
     def _name(self, row: int) -> Name:
         name = self._decoded.get(row)

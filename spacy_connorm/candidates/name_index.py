@@ -7,9 +7,8 @@ from typing import Literal, Self
 
 import ahocorasick
 import numpy as np
-from spacy.strings import hash_string
 
-from ..terminology.arrays import Arrays, HashIndex, Ragged, Strings, hash_strings
+from ..terminology.arrays import Arrays, HashIndex, Ragged, Strings, hash_string, hash_strings
 from ..terminology.folding import fold, stems
 from .postings import Postings
 

@@ -27,7 +27,7 @@ class Postings(Arrays):
     def build(
         cls, features: np.ndarray, rows: np.ndarray, size: int, like: "Postings | None" = None
     ) -> Self:
-        """Index 32-bit features by row. With `like`, its weights make the scores comparable."""
+        """Index 32-bit features by row. The rows of `like` count towards the weights too."""
         pairs = features.astype(np.uint64)
         pairs <<= np.uint64(32)
         pairs |= rows.astype(np.uint32)
@@ -36,13 +36,19 @@ class Postings(Arrays):
         features, rows = (pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.int32)
         offsets = np.append(_run_starts(features), len(features))
         features, counts = features[offsets[:-1]], np.diff(offsets)
-        weights = like.weigh(features) if like else np.log1p(size / counts).astype(np.float32)
+        total, frequencies = size, counts.copy()
+        if like:
+            known, positions = like._locate(features)
+            total += len(like.norms)
+            frequencies[known] += np.diff(like.rows.offsets)[positions]
+        weights = np.log1p(total / frequencies).astype(np.float32)
         norms = np.sqrt(np.bincount(rows, np.repeat(weights**2, counts), minlength=size))
         return cls(features, Ragged(rows, offsets), weights, norms.astype(np.float32))
 
-    def weigh(self, features: np.ndarray) -> np.ndarray:
-        """An unknown feature weighs as much as one seen once."""
-        weights = np.full(len(features), np.log1p(len(self.norms)), np.float32)
+    def weigh(self, features: np.ndarray, fallback: "Postings | None" = None) -> np.ndarray:
+        """A feature that neither index knows weighs as much as one seen once."""
+        rarest = np.full(len(features), np.log1p(len(self.norms)), np.float32)
+        weights = fallback.weigh(features) if fallback else rarest
         known, positions = self._locate(features)
         weights[known] = self.weights[positions]
         return weights

@@ -4,7 +4,13 @@ from typing import Annotated, Any
 import typer
 
 from ..corpora import read_docs
-from ..pipeline.whole import check_output, find_normalizer, load_pipeline, new_pipeline, save_pipeline
+from ..pipeline.whole import (
+    check_output,
+    find_normalizer,
+    load_pipeline,
+    new_pipeline,
+    save_pipeline,
+)
 from .options import Encoding, NoEncoder, Threshold
 
 

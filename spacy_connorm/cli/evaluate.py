@@ -40,7 +40,9 @@ def evaluate(
         if (score := scores[key]) is not None:
             typer.echo(f"{title:<20}{100 * score:>7.2f}")
     if unknown:
-        typer.echo(f"{unknown:,} mentions have a gold ID that the terminology lacks: counted wrong.")
+        typer.echo(
+            f"{unknown:,} mentions have a gold ID that the terminology lacks: counted wrong."
+        )
     if output:
         with replacing(output) as draft:
             report = {"mentions": len(outcomes), "unknown_gold": unknown, **scores}

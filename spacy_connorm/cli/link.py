@@ -54,7 +54,11 @@ def link(
 ) -> None:
     """Find the mentions in text and link them to concepts."""
     check_inputs(inputs or [])
-    if output and output.exists() and any(Path(i).resolve() == output.resolve() for i in inputs or []):
+    if (
+        output
+        and output.exists()
+        and any(Path(i).resolve() == output.resolve() for i in inputs or [])
+    ):
         raise ConnormError(f"{output} is also an input. Name another output file.")
     if pipeline and (terminology or no_encoder):
         raise ConnormError("A saved pipeline has its own terminology and encoder. Give it alone.")

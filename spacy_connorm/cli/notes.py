@@ -63,7 +63,9 @@ def _standard_input(encoding: str) -> Iterator[str]:
     try:
         yield from sys.stdin
     except UnicodeError:
-        raise ConnormError("Standard input has another encoding. Name it with --encoding.") from None
+        raise ConnormError(
+            "Standard input has another encoding. Name it with --encoding."
+        ) from None
 
 
 def _parse(source: str, lines: Iterable[str], is_jsonl: bool) -> Iterator[Note]:

@@ -43,7 +43,7 @@ def to_doc(
         if len(kept) < len(spans):
             reason = "overlapping mentions (dropped: a span group would keep them)"
             tally[reason] += len(spans) - len(kept)
-        doc.ents = spans = kept  # type: ignore[assignment]
+        doc.ents = spans = kept
     else:
         doc.spans[spans_key] = spans
     tally["documents"] += 1

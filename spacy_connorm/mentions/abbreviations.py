@@ -9,6 +9,7 @@ _BRACKETED = re.compile(r"[(\[]\s*([^\s()\[\];,]{2,12}(?: [^\s()\[\];,]{1,4})?)\
 _SHORT_THEN_LONG = re.compile(r"(?<![\w-])([A-Z][\w-]{1,9}) ?\(([^()\[\];,]{6,100})\)")
 _CLAUSE_END = re.compile(r"[.;:!?]\s|[()\[\]]|\n\s*\n")
 _ATOM = re.compile(r"[^\W_]+")
+_NEXT_WORD = re.compile(r" ([a-zA-Z]{4,})(?= |$)")
 _LOOK_BACK = 200
 
 
@@ -52,10 +53,11 @@ class Abbreviations:
             if long.lower() in text.lower() and len(long) > len(short):
                 continue
             # "WAS syndrome" should not end in "syndrome syndrome".
-            last_word = f" {long.rsplit(' ', 1)[-1]}"
-            repeats = f"{after} ".lower().startswith(f"{last_word.lower()} ")
+            next_word = _NEXT_WORD.match(after)
             pieces += [before, long]
-            position = end + (len(last_word) if repeats else 0)
+            position = end
+            if next_word and next_word[1].lower() in long.lower().split():
+                position += next_word.end()
         return "".join(pieces) + text[position:]
 
     def find(self, text: str) -> Iterator[tuple[int, int, str]]:
@@ -85,6 +87,7 @@ def is_short_form(text: str) -> bool:
 
 def _definitions(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str]]:
     ending_at = {span.end_char: span.start_char for span in sorted(spans, key=len)}
+    starting_at = {span.start_char: span.end_char for span in sorted(spans, key=len)}
     for match in _BRACKETED.finditer(text):
         short = match[1]
         if not is_short_form(short):
@@ -94,7 +97,10 @@ def _definitions(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str]]:
         end = window_start + len(before)
         mention = text[ending_at.get(end, end) : end]
         if long := _choose_long_form(short, _CLAUSE_END.split(before)[-1], mention):
-            yield short, long
+            # In "Wilson disease gene (WND)" the mention spells the short form without the rest.
+            start = end - len(long)
+            opening = text[start : min(end, starting_at.get(start, end))]
+            yield short, opening if not mention and _align(short, opening) == opening else long
     for match in _SHORT_THEN_LONG.finditer(text):
         short, long = match[1], match[2].strip()
         if is_short_form(short) and _align(short, long) == long and not is_short_form(long):
@@ -106,7 +112,8 @@ def _choose_long_form(short: str, clause: str, mention: str) -> str | None:
     aligned = _align(short, clause)
     if len(mention) <= len(short) or not _could_abbreviate(short, mention):
         return aligned
-    if aligned and len(aligned) > len(mention) and _initials(aligned) == _letters(short):
+    # In "maternal phenylketonuria (PKU)" the short form stands for only part of the mention.
+    if aligned and (len(aligned) < len(mention) or _initials(aligned) == _letters(short)):
         return aligned
     return mention
 

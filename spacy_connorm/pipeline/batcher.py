@@ -1,29 +1,25 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 from spacy import registry
 from spacy.training import Example
 
-from ..mentions import select_spans
-
 
 @registry.batchers("spacy_connorm.batch_by_mentions.v1")
-def make_mention_batcher(
-    size: int, spans_key: str | None = None
-) -> Callable[[Iterable[Example]], Iterator[list[Example]]]:
+def make_mention_batcher(size: int) -> Callable[[Iterable[Example]], Iterator[list[Example]]]:
     """Batches of documents that hold about `size` of the corpus's distinct mentions.
 
     The ranker's cost follows these, not the words, so a step takes as long on any corpus.
     """
-    return partial(_batches, size=size, spans_key=spans_key)
+    return partial(_batches, size=size)
 
 
-def _batches(
-    examples: Iterable[Example], size: int, spans_key: str | None
-) -> Iterator[list[Example]]:
+def _batches(examples: Iterable[Example], size: int) -> Iterator[list[Example]]:
     def strings(example: Example) -> list[str]:
-        return [span.text.lower() for span in select_spans(example.reference, spans_key, None)]
+        spans = chain(example.reference.ents, *example.reference.spans.values())
+        return list({(s.start, s.end): s.text.lower() for s in spans if s.kb_id}.values())
 
     # A streamed corpus cannot be counted in advance.
     counts = Counter(s for e in examples for s in strings(e)) if isinstance(examples, list) else {}

@@ -14,7 +14,7 @@ from .normalizer import ConceptNormalizer
 class ConceptSpotter:
     """Finds the names of a normalizer's terminology in raw text. It saves nothing of its own."""
 
-    # With these and the two listener methods, spaCy shows this component the later ones
+    # With these and the listener methods, spaCy shows this component the later ones
     # whenever a pipeline changes. That is the only notice a sourced component gets.
     model = None
     listeners: Sequence[Any] = ()
@@ -42,6 +42,9 @@ class ConceptSpotter:
 
     def add_listener(self, listener: ConceptNormalizer, component_name: str) -> None:
         self.listener_map[component_name] = listener
+
+    def remove_listener(self, listener: ConceptNormalizer, component_name: str) -> bool:
+        return self.listener_map.pop(component_name, None) is not None
 
     def find_listeners(self, component: Any) -> None:
         if isinstance(component, ConceptNormalizer):

@@ -36,7 +36,9 @@ def find_normalizer(nlp: Language) -> ConceptNormalizer:
     for _, component in reversed(nlp.pipeline):
         if isinstance(component, ConceptNormalizer):
             return component
-    raise ConnormError("The pipeline has no concept_normalizer. `connorm build` makes one that has.")
+    raise ConnormError(
+        "The pipeline has no concept_normalizer. `connorm build` makes one that has."
+    )
 
 
 def check_output(path: Path) -> None:

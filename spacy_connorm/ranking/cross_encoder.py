@@ -74,6 +74,8 @@ class Ranker:
         if not distinct:
             return
         predicted = self.model.ops.to_numpy(self.model.predict(distinct)).ravel()
+        # A ranker whose training diverged says nothing.
+        predicted = np.nan_to_num(predicted, posinf=0, neginf=0)
         scores = dict(zip(distinct, predicted.tolist(), strict=True))
         for item, group in zip(in_doubt, pairs, strict=True):
             logits = np.array([scores[pair] for pair in group])

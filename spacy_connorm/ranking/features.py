@@ -4,19 +4,23 @@ import math
 from functools import lru_cache
 from os.path import commonprefix
 
-import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from ..candidates import Candidate, CandidateList, Name
 from ..terminology import NameKind
-from ..terminology.arrays import hash_strings
 from ..terminology.folding import stems
 
 Features = dict[str, float]
 
 _COSINES = ("tokens", "trigrams")
 _NAMES_FOR_COVERAGE = 40
+_ONE_EDIT = 0.9
+# Words that differ only in these have one meaning: "sclerotic" and "sclerosis" (stem "sclerose").
+_ENDING_LIST = (
+    "a e y ia ic al ar ed is on um us se cy ce t nt ing ion ism ity ous tic ial ical ation"
+)
+_ENDINGS = frozenset(["", *_ENDING_LIST.split()])
 
 
 def list_features(item: CandidateList) -> list[Features]:
@@ -38,6 +42,9 @@ def list_features(item: CandidateList) -> list[Features]:
     for row in rows:
         if "encoder" in row:
             row["encoder_high"] = max(0.0, row["encoder"]) ** 4
+            # An encoder makes little of a misspelt word, so its doubt says little there.
+            is_typo = row.get("misspelt", 0) * row.get("same_words", 0)
+            row["encoder_doubt_of_typo"] = is_typo * (1 - row["encoder"])
     words = len(comparison.words)
     none = {
         "none": 1.0,
@@ -56,9 +63,8 @@ class _Comparison:
         self.words = list(dict.fromkeys(stems(item.query.mention.key)))
         names = [name for candidate in item.candidates for name in candidate.names]
         vocabulary = list({word for name in names for word in stems(name.key)}.union(self.words))
-        postings = item.query.dictionary.index.tokens
-        weights = postings.weigh(hash_strings(vocabulary).astype(np.uint32))
-        self.weights = dict(zip(vocabulary, weights.tolist(), strict=True))
+        weights = item.query.dictionary.word_weights(vocabulary)
+        self.weights = dict(zip(vocabulary, weights, strict=True))
 
     def features(self, candidate: Candidate) -> Features:
         answer = candidate.answer
@@ -96,6 +102,9 @@ class _Comparison:
             "head_covered": ours[-1],
             "missing_code": any(map(_is_code, missing)),
             "extra_code": any(map(_is_code, extra)),
+            "misspelt": _ONE_EDIT in ours and not missing,
+            # "hypotension" for "hypertension": close in spelling, yet no slip of the pen.
+            "look_alike": any(fuzz.ratio(a, b) >= 75 for a in missing for b in extra),
             "same_letters": key.replace(" ", "") == name.key.replace(" ", ""),
             "edit_similarity": fuzz.token_sort_ratio(key, name.key) / 100,
             "preferred_name": name.kind == NameKind.PREFERRED,
@@ -120,7 +129,9 @@ def _word_match(first: str, second: str) -> float:
     if shorter < 5 or first[0].isdigit():
         return 0.0
     if OSA.distance(first, second, score_cutoff=1) <= 1:
-        return 0.9
-    # A shared root with another ending, as in "anemic" and "anemia", or "tumorous" and "tumor".
+        return _ONE_EDIT
     root = len(commonprefix([first, second]))
-    return 0.7 if root >= 5 and shorter - root <= 2 and longer - root <= 4 else 0.0
+    for length in range(root, max(3, root - 3), -1):
+        if first[length:] in _ENDINGS and second[length:] in _ENDINGS:
+            return 0.7
+    return 0.0

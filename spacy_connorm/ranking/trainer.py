@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
-from spacy.strings import hash_string
 
 from ..candidates import CandidateList
 from ..mentions import Mention
 from ..storage import State
+from ..terminology.arrays import hash_string
 from .decision import Labelled
 from .linker import Linker
 from .training_lists import Annotation, decision_lists, ranker_lists

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 
 from ..storage import State, nest, section
 

@@ -1,0 +1,113 @@
+import random
+
+import numpy as np
+import pytest
+from helpers import examples, link, marked, normalizer, pipeline, write
+from spacy import registry
+
+from spacy_connorm.candidates import Match, Proposal, postings
+from spacy_connorm.candidates.name_index import NameIndex, features_of
+
+
+def sieve(*stages, **settings):
+    blocks = {f"stage{i}": {"@misc": name} | options for i, (name, options) in enumerate(stages)}
+    return {"@misc": "spacy_connorm.Sieve.v1", "*": blocks, **settings}
+
+
+def only(stage):
+    return sieve((f"spacy_connorm.{stage}.v1", {}))
+
+
+def found(nlp, text):
+    return {candidate["cui"]: candidate["source"] for candidate in link(nlp, text).candidates}
+
+
+def test_an_unambiguous_exact_match_settles(nlp):
+    assert found(nlp, "Chest Pain") == {"S1": "exact"}
+
+
+def test_an_ambiguous_one_is_pooled_with_the_inexact_stages(nlp):
+    normalizer(nlp).add_names("S4", ["head cold"])
+    assert found(nlp, "cold") == {"D14": "exact", "S3": "exact", "S4": "tokens"}
+
+
+@pytest.mark.parametrize(
+    ("stage", "hit", "miss"),
+    [
+        ("SharedTokens", "infarctions, acute", "myocardialinfarction"),
+        ("EditDistance", "myocardal infraction", "myocardal infracton"),
+        ("Trigrams", "myocardialinfarct", "xyzzy"),
+        ("Contained", "two old heart attacks", "heart attacked"),
+    ],
+)
+def test_each_inexact_stage(terms, stage, hit, miss):
+    nlp = pipeline(terms, generator=only(stage))
+    assert "D1" in found(nlp, hit)
+    assert "D1" not in found(nlp, miss)
+
+
+def test_first_match_stops_at_the_first_stage_that_finds_anything(terms):
+    stages = [("spacy_connorm.EditDistance.v1", {}), ("spacy_connorm.SharedTokens.v1", {})]
+    stopping = pipeline(terms, generator=sieve(*stages, stop="first_match"))
+    assert found(stopping, "chezt pain") == {"S1": "edit_distance"}
+    assert "S2" in found(pipeline(terms, generator=sieve(*stages)), "chezt pain")
+
+
+def test_training_mentions_come_before_the_terminology(nlp):
+    doc = marked(nlp, "[pain], [headache], [breast and ovarian cancer]", ["S1", "NIL", "D15|D16"])
+    nlp.initialize(lambda: examples(nlp, [doc]))
+    assert found(nlp, "pain") == {"S1": "training"}
+    assert link(nlp, "headache").cui is None
+    assert link(nlp, "headache").score > 0.9
+    assert link(nlp, "breast and ovarian cancer").cuis == ["D15", "D16"]
+
+
+def test_the_most_frequent_annotation_wins(nlp):
+    doc = marked(nlp, "[ache], [ache], [ache]", ["S2", "S4", "S4"])
+    nlp.initialize(lambda: examples(nlp, [doc]))
+    assert link(nlp, "ache").cui == "S4"
+
+
+def test_a_user_can_register_a_stage(terms):
+    class AlwaysHeadache:
+        name = "mine"
+
+        def __call__(self, queries):
+            return [Proposal([Match(q.equal_to("headache")[0], {})], True) for q in queries]
+
+    registry.misc.register("test.AlwaysHeadache.v1", func=lambda: AlwaysHeadache())
+    nlp = pipeline(terms, generator=sieve(("test.AlwaysHeadache.v1", {})))
+    assert found(nlp, "anything") == {"S4": "mine"}
+
+
+def test_an_overlong_mention_is_not_searched(nlp):
+    assert link(nlp, "chest pain " * 200).candidates == []
+
+
+def test_a_name_without_letters_does_no_harm(tmp_path):
+    nlp = pipeline(write(tmp_path / "t.csv", "id,name\n1,???\n2,Fever\n3,!\n"))
+    assert link(nlp, "fevers").cui == "2"
+
+
+@pytest.mark.parametrize("budget", [10**6, 40])
+def test_search_gives_the_cosines_of_a_full_scan(monkeypatch, budget):
+    monkeypatch.setattr(postings, "_POSTINGS_BUDGET", budget)
+    rng = random.Random(0)
+    keys = ["".join(rng.choices("abcdefé", k=rng.randint(1, 12))) for _ in range(300)]
+    index = NameIndex.of_names(keys)
+
+    def vector(key):
+        features = features_of(key, "trigrams")
+        return dict(zip(features.tolist(), index.trigrams.weigh(features), strict=True))
+
+    def norm(weights):
+        return np.linalg.norm(list(weights.values()))
+
+    query = vector("abcdefabc")
+    scan = [
+        sum(w * query.get(f, 0) for f, w in row.items()) / norm(row) / norm(query)
+        for row in map(vector, index.keys)
+    ]
+    rows, cosines = index.trigrams.search(np.array(list(query), np.uint32), norm(query), 5)
+    assert cosines == pytest.approx([scan[row] for row in rows], abs=1e-5)
+    assert rows[0] == np.argmax(scan)
