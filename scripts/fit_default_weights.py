@@ -15,7 +15,8 @@ from spacy.util import minibatch
 import spacy_connorm.ranking
 from spacy_connorm.candidates import Hidden
 from spacy_connorm.mentions import Mention
-from spacy_connorm.ranking.decision import Labelled, Parameters
+from spacy_connorm.ranking.decision import Labelled
+from spacy_connorm.ranking.evidence_decision import Parameters
 from spacy_connorm.ranking.features import list_features
 from spacy_connorm.terminology import NameKind
 

@@ -9,7 +9,7 @@ import numpy as np
 import srsly
 
 from .errors import ConnormError
-from .files import replacing
+from .files import replacing, write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -41,9 +41,7 @@ def write_state(folder: Path, state: State) -> None:
             else:
                 np.save(draft, value, allow_pickle=False)
         sizes[path.name] = path.stat().st_size
-    with replacing(folder / MANIFEST) as draft:
-        manifest = {"format": FORMAT_VERSION, "files": sizes, "values": values}
-        draft.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+    write_json(folder / MANIFEST, {"format": FORMAT_VERSION, "files": sizes, "values": values})
     for path in folder.iterdir():
         if path.suffix in (".npy", ".bin") and path.name not in sizes:
             path.unlink()

@@ -52,6 +52,12 @@ def Transformer(
     )
 
 
+def limit_threads_after_fork() -> None:
+    """Torch's thread pool does not survive a fork: a worker that uses it hangs."""
+    if os.getpid() != _IMPORTING_PROCESS:
+        torch.set_num_threads(1)
+
+
 def is_loaded(model: Model) -> bool:
     return model.layers[0].shims[0]._model is not None
 
@@ -93,9 +99,7 @@ def _quiet() -> Iterator[None]:
 
 
 def _forward(model: Model, inputs: Sequence[Segments], is_train: bool) -> tuple[Any, Callable]:
-    if os.getpid() != _IMPORTING_PROCESS:
-        # Torch's thread pool does not survive a fork: a worker that uses it hangs.
-        torch.set_num_threads(1)
+    limit_threads_after_fork()
     vectors = model.ops.alloc2f(len(inputs), model.get_dim("nO"))
     callbacks = []
     pieces = tokenize(model, inputs) if inputs else []

@@ -4,10 +4,12 @@ from . import stages
 from .dictionary import Dictionary
 from .encoder import Encoder
 from .query import Hidden, Query
-from .records import Answer, Candidate, CandidateList, Match, Name, Proposal
-from .sieve import Sieve, Stage
+from .records import Annotation, Answer, Candidate, CandidateList, Match, Name, Proposal
+from .sieve import Sieve
+from .stages.base import Stage
 
 __all__ = [
+    "Annotation",
     "Answer",
     "Candidate",
     "CandidateList",

@@ -70,11 +70,18 @@ class Dictionary:
 
     def _add(self, name: Name) -> None:
         twins = self._extra_by_key[name.key]
-        if not any((twin.answer, twin.kind) == (name.answer, name.kind) for twin in twins):
+        identity = name.text.lower(), name.answer, name.kind
+        if all((twin.text.lower(), twin.answer, twin.kind) != identity for twin in twins):
             twins.append(name)
             self._extra.append(name)
             self._extra_by_answer[name.answer].append(name)
             self._extra_index = None
+
+    def is_annotation(self, name: Name) -> bool:
+        """Whether the name is a training mention. Some terminologies are made of nothing else."""
+        if self.terminology.meta.get("made_of_mentions") and name.kind != NameKind.ADDED:
+            return (name.key, name.answer) in self.counts
+        return name.kind == NameKind.TRAINING
 
     def names_of(self, answer: Answer) -> list[Name]:
         rows = self.terminology.name_rows(answer[0]) if len(answer) == 1 else ()
@@ -135,11 +142,15 @@ class Dictionary:
         return self._extra_index
 
     def state(self) -> State:
+        # Spellings of one key share a count, which goes with the first of them.
+        counts = dict(self.counts)
         extra = [
             {
                 "text": name.text,
                 "ids": [self.terminology.ids[row] for row in name.answer],
-                "count": self.counts[name.key, name.answer] * (name.kind == NameKind.TRAINING),
+                "count": None
+                if name.kind == NameKind.ADDED
+                else counts.pop((name.key, name.answer), 0),
             }
             for name in self._extra
         ]
@@ -155,7 +166,7 @@ class Dictionary:
         dictionary = cls(terminology, NameIndex.restore(section("index", state)))
         for name in json.loads(state["extra_names"]):
             answer = dictionary.answer_for(name["ids"])
-            if not name["count"]:
+            if name["count"] is None:
                 dictionary.add_names(name["ids"][0], [name["text"]])
             elif answer is not None:
                 dictionary.add_mention(name["text"], answer, name["count"])

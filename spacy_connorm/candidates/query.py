@@ -3,8 +3,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from rapidfuzz import fuzz
+
 from ..mentions import Mention
-from ..terminology import NameKind
 from ..terminology.folding import stems
 from .dictionary import Dictionary
 from .name_index import Field
@@ -72,6 +73,11 @@ class Query:
     def names_of(self, answer: Answer) -> list[Name]:
         return list(filter(self.sees, self.dictionary.names_of(answer)))
 
+    def nearest_first(self, answer: Answer) -> list[Name]:
+        """The answer's names, by how close their spelling is to the mention's."""
+        key = self.mention.key
+        return sorted(self.names_of(answer), key=lambda name: -fuzz.token_sort_ratio(key, name.key))
+
     def count(self, key: str, answer: Answer) -> int:
         """How often the key was annotated with the answer."""
         if key in self.hidden.training_keys:
@@ -87,7 +93,7 @@ class Query:
         return self.hidden.concepts.isdisjoint(answer)
 
     def sees(self, name: Name) -> bool:
-        if name.kind == NameKind.TRAINING and self.count(name.key, name.answer) <= 0:
+        if self.dictionary.is_annotation(name) and self.count(name.key, name.answer) <= 0:
             return False
         return name.key not in self.hidden.keys and self.allows(name.answer)
 

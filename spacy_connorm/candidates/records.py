@@ -2,6 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..mentions import Mention
 from ..terminology import NameKind
 
 if TYPE_CHECKING:
@@ -18,6 +19,18 @@ class Name(NamedTuple):
     key: str
     answer: Answer
     kind: NameKind
+
+
+class Annotation(NamedTuple):
+    """A mention with its gold answer."""
+
+    mention: Mention
+    answer: Answer
+
+    def texts(self) -> dict[str, str]:
+        """The names that it adds to the dictionary, by key: as written and as expanded."""
+        mention = self.mention
+        return {mention.written_key: mention.written, mention.key: mention.text}
 
 
 class Match(NamedTuple):
@@ -55,3 +68,14 @@ class CandidateList:
     candidates: list[Candidate]
     settled: bool = False
     features: list[dict[str, float]] = field(default_factory=list)
+
+    def inject(self, gold: Answer, size: int) -> int:
+        """See that the gold is among the first `size` candidates, and return its row."""
+        answers = [candidate.answer for candidate in self.candidates]
+        if gold in answers[:size]:
+            return answers.index(gold)
+        found = self.candidates.pop(answers.index(gold)) if gold in answers else None
+        row = min(size - 1, len(self.candidates))
+        self.candidates.insert(row, found or Candidate(gold, "gold"))
+        self.settled, self.features = False, []
+        return row

@@ -1,24 +1,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Protocol
 
 from spacy import registry
 
 from ..errors import ConnormError
+from ..storage import State, nest, section
 from . import stages
+from .dictionary import Dictionary
 from .query import Query
 from .records import Answer, Candidate, CandidateList, Proposal
+from .stages.base import SavedStage, Stage, TrainableStage
 
 MAX_MENTION_LENGTH = 1000
 _NAMES_PER_CANDIDATE = 3
-
-
-class Stage(Protocol):
-    """Proposes candidates for a batch of mentions. `name` appears as their `source`."""
-
-    name: str
-
-    def __call__(self, queries: Sequence[Query]) -> Sequence[Proposal]: ...
+_STOPS = ("settled", "first_match", "pass_on")
 
 
 class _Pool:
@@ -52,14 +47,17 @@ class _Pool:
 class Sieve:
     """Runs stages in order on the mentions that are still open."""
 
-    def __init__(self, stages: Sequence[Stage], *, k: int, stop: str) -> None:
+    def __init__(self, stages: Sequence[Stage], *, k: int, stop: str, pad: bool) -> None:
         if k < 1:
             raise ConnormError(f"k must be at least 1, not {k}.")
-        if stop not in ("settled", "first_match"):
-            raise ConnormError(f"stop must be 'settled' or 'first_match', not {stop!r}.")
+        if stop not in _STOPS:
+            raise ConnormError(f"stop must be one of {_STOPS}, not {stop!r}.")
         self.stages = list(stages)
         self.k = k
         self.stop = stop
+        self.pad = pad
+        self.trainable = [stage for stage in stages if isinstance(stage, TrainableStage)]
+        self.context_size = max((stage.context_size for stage in self.trainable), default=0)
 
     def __call__(self, queries: Sequence[Query]) -> list[CandidateList]:
         pools = [_Pool() for _ in queries]
@@ -73,30 +71,59 @@ class Sieve:
                 break
             proposals = stage([queries[row] for row in open_rows])
             for row, proposal in zip(open_rows, proposals, strict=True):
-                pools[row].add(proposal, stage.name)
+                answers = {match.name.answer for match in proposal.matches}
+                if not (self.stop == "pass_on" and proposal.decisive and len(answers) > 1):
+                    pools[row].add(proposal, stage.name)
             open_rows = [row for row in open_rows if not self._is_done(pools[row])]
         for query in queries:
             query.forget_searches()
-        return [
+        lists = [
             CandidateList(query, pool.best(self.k), pool.settled)
             for query, pool in zip(queries, pools, strict=True)
         ]
+        if self.pad and lists:
+            frequent = queries[0].dictionary.concept_counts.most_common(2 * self.k)
+            for item in lists:
+                if item.candidates and not item.settled:
+                    self._pad(item, [(concept,) for concept, _ in frequent])
+        return lists
+
+    def _pad(self, item: CandidateList, answers: Sequence[Answer]) -> None:
+        listed = {candidate.answer for candidate in item.candidates}
+        fillers = [a for a in answers if a not in listed and item.query.allows(a)]
+        item.candidates += [Candidate(a, "padding") for a in fillers[: self.k - len(listed)]]
+
+    def state(self, dictionary: Dictionary) -> State:
+        state: State = {}
+        for stage in self.stages:
+            if isinstance(stage, SavedStage):
+                state |= nest(stage.name, stage.state(dictionary))
+        return state
+
+    def restore(self, state: State, dictionary: Dictionary) -> list[Stage]:
+        """Restore the stages that have a saved state under their name, and return them."""
+        saved = [s for s in self.stages if isinstance(s, SavedStage) and section(s.name, state)]
+        for stage in saved:
+            stage.restore(section(stage.name, state), dictionary)
+        return list(saved)
 
     def _is_done(self, pool: _Pool) -> bool:
         return pool.settled or (self.stop == "first_match" and bool(pool.candidates))
 
 
 @registry.misc("spacy_connorm.Sieve.v1")
-def make_sieve(*stages: Stage, k: int = 20, stop: str = "settled") -> Sieve:
+def make_sieve(*stages: Stage, k: int = 20, stop: str = "settled", pad: bool = False) -> Sieve:
     """A sieve of the given stages.
 
     k (int): The most candidates to keep for a mention.
     stop (str): "settled" pools the stages' candidates until one settles the mention.
-        "first_match" stops at the first stage that finds anything.
+        "first_match" stops at the first stage that finds anything. "pass_on" is "settled", but
+        forgets an ambiguous exact match, so that a later stage can still settle the mention.
+    pad (bool): Fill short lists up to `k` with the concepts most frequent in training.
     """
     if not stages:
         raise ConnormError("A sieve needs at least one stage, such as [....generator.*.exact].")
-    return Sieve(stages, k=k, stop=stop)
+    return Sieve(stages, k=k, stop=stop, pad=pad)
 
 
 @registry.misc("spacy_connorm.DefaultSieve.v1")

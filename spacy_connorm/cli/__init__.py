@@ -8,8 +8,10 @@ import typer
 from ..errors import ConnormError
 from .build import add_mentions, build
 from .convert import convert
+from .crossval import crossval
 from .evaluate import evaluate
 from .link import link
+from .patterns import patterns
 
 # Tracebacks with local variables would print note text.
 app = typer.Typer(
@@ -18,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (link, build, convert, evaluate, add_mentions):
+for command in (link, build, convert, evaluate, crossval, add_mentions, patterns):
     app.command()(command)
 
 

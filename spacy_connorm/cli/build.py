@@ -11,7 +11,7 @@ from ..pipeline.whole import (
     new_pipeline,
     save_pipeline,
 )
-from .options import Encoding, NoEncoder, Threshold
+from .options import Encoding, NoEncoder, Pipeline, Threshold
 
 
 def build(
@@ -41,7 +41,7 @@ def build(
 
 
 def add_mentions(
-    pipeline: Annotated[str, typer.Argument(help="A pipeline's folder or package name.")],
+    pipeline: Pipeline,
     corpus: Annotated[Path, typer.Argument(help="A .spacy file with gold IDs.")],
     output: Annotated[Path, typer.Argument(help="The folder to save the result in.")],
 ) -> None:

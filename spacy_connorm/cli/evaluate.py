@@ -1,14 +1,14 @@
-import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..corpora import read_docs
-from ..evaluation import accuracy_scores
-from ..files import replacing
+from ..evaluation import Outcome, compare, report
+from ..files import write_json
 from ..pipeline.whole import find_normalizer, load_pipeline
-from .options import Threshold
+from .options import Pipeline, Threshold
+from .tables import percent, print_table
 
 _TITLES = {
     "cui_acc": "Strict accuracy",
@@ -18,32 +18,68 @@ _TITLES = {
 
 
 def evaluate(
-    pipeline: Annotated[str, typer.Argument(help="A pipeline's folder or package name.")],
+    pipeline: Pipeline,
     corpus: Annotated[Path, typer.Argument(help="A .spacy file with gold IDs.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save as JSON.")] = None,
+    against: Annotated[
+        str | None, typer.Option("--compare", help="Test the difference from this pipeline.")
+    ] = None,
     threshold: Threshold = None,
+    spans_key: Annotated[
+        str | None, typer.Option(help="The span group with the gold.", show_default="as trained")
+    ] = None,
     use_labels: Annotated[
         bool, typer.Option("--use-labels", help="Let label_types see the gold entity labels.")
     ] = False,
+    inject_gold: Annotated[
+        bool, typer.Option("--inject-gold", help="Give the ranker the gold: an upper bound.")
+    ] = False,
 ) -> None:
     """Score a pipeline's links on the gold spans of a corpus."""
-    nlp = load_pipeline(pipeline)
-    normalizer = find_normalizer(nlp)
-    if threshold is not None:
-        normalizer.threshold = threshold
-    by_document = normalizer.outcomes(read_docs(corpus, nlp.vocab), use_labels=use_labels)
-    outcomes = [outcome for group in by_document for outcome in group]
-    scores = accuracy_scores(outcomes)
-    unknown = sum(not outcome.gold_is_known for outcome in outcomes)
-    typer.echo(f"{'Mentions':<20}{len(outcomes):>7,}")
-    for key, title in _TITLES.items():
-        if (score := scores[key]) is not None:
-            typer.echo(f"{title:<20}{100 * score:>7.2f}")
-    if unknown:
-        typer.echo(
-            f"{unknown:,} mentions have a gold ID that the terminology lacks: counted wrong."
-        )
+
+    def run(name: str) -> list[list[Outcome]]:
+        nlp = load_pipeline(name)
+        normalizer = find_normalizer(nlp)
+        normalizer.threshold = normalizer.threshold if threshold is None else threshold
+        normalizer.spans_key = spans_key or normalizer.spans_key
+        docs = read_docs(corpus, nlp.vocab)
+        return normalizer.outcomes(docs, use_labels=use_labels, inject_gold=inject_gold)
+
+    by_document = run(pipeline)
+    figures = report([outcome for group in by_document for outcome in group])
+    figures["upper_bound"] = inject_gold
+    if against:
+        figures["comparison"] = {"with": against, **compare(by_document, run(against))}
+    _print(figures)
     if output:
-        with replacing(output) as draft:
-            report = {"mentions": len(outcomes), "unknown_gold": unknown, **scores}
-            draft.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+        write_json(output, figures)
+
+
+def _print(figures: dict[str, Any]) -> None:
+    if figures["upper_bound"]:
+        typer.echo("UPPER BOUND: the gold was injected among the candidates.\n")
+    typer.echo(f"{'Mentions':<20}{figures['mentions']:>7,}")
+    for key, title in _TITLES.items():
+        if figures[key] is not None:
+            typer.echo(f"{title:<20}{percent(figures[key]):>7}")
+    if unknown := figures["unknown_gold"]:
+        typer.echo(f"{unknown:,} mentions have a gold ID that the terminology lacks: all wrong.")
+
+    titles = {"All mentions": figures["all"], "Without CUI-less": figures["with_concept"]}
+    settings = {title: scores for title, scores in titles.items() if scores}
+    rows = [["Accuracy", *(percent(scores["accuracy"]) for scores in settings.values())]]
+    for average in ("micro", "macro", "weighted"):
+        cells = (" / ".join(map(percent, s[average].values())) for s in settings.values())
+        rows.append([f"{average.capitalize()} P / R / F", *cells])
+    typer.echo()
+    print_table(["", *settings], rows)
+    typer.echo()
+    print_table(
+        ["Stage", "Share", "Accuracy"],
+        ([name, *map(percent, stage.values())] for name, stage in figures["stages"].items()),
+    )
+    if comparison := figures.get("comparison"):
+        typer.echo(
+            f"\nAgainst {comparison['with']}: {100 * comparison['difference']:+.2f} points, "
+            f"p = {comparison['p_value']:.4f} (paired permutation test over documents)"
+        )

@@ -6,10 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any, TextIO
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 from spacy.language import Language
 
 from ..errors import ConnormError
@@ -19,6 +15,7 @@ from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
 from ..progress import progress
 from .notes import Note, check_inputs, read_notes
 from .options import Encoding, NoEncoder, Threshold
+from .tables import print_table, printable
 
 Record = dict[str, Any]
 
@@ -117,13 +114,12 @@ def _write_jsonl(records: Iterable[Record], file: TextIO) -> None:
 
 
 def _write_tables(records: Iterable[Record], file: TextIO) -> None:
-    console = Console(file=file, width=None if file.isatty() else 1000)
     for record in records:
         mentions = record["mentions"]
         if record["id"] != 1:
-            console.print(_as_text(str(record["id"])), style="bold")
+            print(printable(str(record["id"])), file=file)
         if not mentions:
-            console.print("No mentions found.")
+            print("No mentions found.", file=file)
             continue
         columns = {
             "Mention": [mention["text"] for mention in mentions],
@@ -133,12 +129,4 @@ def _write_tables(records: Iterable[Record], file: TextIO) -> None:
             "Score": [f"{mention['score']:.2f}" for mention in mentions],
         }
         columns = {title: cells for title, cells in columns.items() if any(cells)}
-        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for row in zip(*columns.values(), strict=True):
-            table.add_row(*map(_as_text, row))
-        console.print(table)
-
-
-def _as_text(value: str) -> Text:
-    """Neither rich's markup nor the terminal's control codes in a note may take effect."""
-    return Text(" ".join("".join(c if c.isprintable() else " " for c in value).split()))
+        print_table(list(columns), zip(*columns.values(), strict=True), file)

@@ -15,6 +15,9 @@ class _Link(Protocol):
     @property
     def candidates(self) -> list[dict[str, Any]]: ...
 
+    @property
+    def source(self) -> str | None: ...
+
 
 def current_ids(ids: Iterable[str], terminology: Terminology) -> frozenset[str]:
     """An ID that the terminology lacks stays as it is, and so can never be predicted."""
@@ -30,6 +33,7 @@ class Outcome:
     score: float
     candidates: frozenset[str]
     gold_is_known: bool
+    source: str | None
 
     @classmethod
     def of(cls, gold: Iterable[str], link: _Link, terminology: Terminology) -> Self:
@@ -40,6 +44,7 @@ class Outcome:
             score=link.score,
             candidates=frozenset(candidate["cui"] for candidate in link.candidates),
             gold_is_known=all(cui in terminology for cui in ids),
+            source=link.source,
         )
 
     @property

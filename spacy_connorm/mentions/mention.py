@@ -11,11 +11,14 @@ class Mention:
     written (str): The words as they stand in the text.
     text (str): The same with the document's abbreviations expanded.
     label (str): The entity label, or "".
+    before, after (str): The words around it, where a stage reads them.
     """
 
     written: str
     text: str
     label: str = ""
+    before: str = ""
+    after: str = ""
 
     @classmethod
     def of(cls, text: str, label: str = "") -> "Mention":

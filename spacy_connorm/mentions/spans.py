@@ -11,11 +11,11 @@ def select_spans(doc: Doc, spans_key: str | None, labels: Collection[str] | None
     return [span for span in spans if labels is None or span.label_ in labels]
 
 
-def read_mentions(doc: Doc, spans: Sequence[Span]) -> list[Mention]:
-    """One mention for each span. Gold IDs are never looked at."""
-    if not spans:
-        return []
-    abbreviations = Abbreviations.defined_in(doc, spans)
+def read_mentions(
+    doc: Doc, spans: Sequence[Span], *, expand: bool = True, context: int = 0
+) -> list[Mention]:
+    """One mention for each span, with `context` tokens on each side. Gold IDs are not looked at."""
+    abbreviations = Abbreviations.defined_in(doc, spans) if spans and expand else Abbreviations({})
     mentions = []
     for span in spans:
         pieces = doc.spans.get(span.id_) if span.id_ else None
@@ -24,5 +24,7 @@ def read_mentions(doc: Doc, spans: Sequence[Span]) -> list[Mention]:
             pieces = [span]
         ordered = sorted(pieces, key=lambda piece: piece.start)
         written = " ".join(word for piece in ordered for word in piece.text.split())
-        mentions.append(Mention(written, abbreviations.expand(written), span.label_))
+        before = doc[max(0, span.start - context) : span.start].text if context else ""
+        after = doc[span.end : span.end + context].text if context else ""
+        mentions.append(Mention(written, abbreviations.expand(written), span.label_, before, after))
     return mentions

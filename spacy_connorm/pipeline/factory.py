@@ -10,7 +10,7 @@ from thinc.api import Model
 from ..candidates import Encoder, Sieve
 from ..candidates.encoder import DEFAULT_ENCODER
 from ..errors import ConnormError
-from ..ranking import Linker, ListwiseLoss, Ranker
+from ..ranking import Decision, Linker, ListwiseLoss, Ranker
 from ..ranking.cross_encoder import DEFAULT_CROSS_ENCODER
 from ..terminology import load_terminology
 from .normalizer import ConceptNormalizer
@@ -21,6 +21,8 @@ DEFAULT_CONFIG = {
     "labels": None,
     "label_types": None,
     "threshold": None,
+    "expand_abbreviations": True,
+    "sample_repeats": True,
     "list_size": 8,
     "generator": {"@misc": "spacy_connorm.DefaultSieve.v1"},
     "encoder": {"@misc": "spacy_connorm.Encoder.v1", "name": DEFAULT_ENCODER},
@@ -52,12 +54,14 @@ def make_concept_normalizer(
     labels: list[str] | None,
     label_types: dict[str, list[str]] | None,
     threshold: float | None,
+    expand_abbreviations: bool,
+    sample_repeats: bool,
     list_size: int,
     generator: Sieve,
     encoder: Encoder | None,
     model: Model | None,
     loss: ListwiseLoss,
-    decision: Any,
+    decision: Decision,
     scorer: Callable | None,
 ) -> ConceptNormalizer:
     """This also runs in `spacy.load`, so it opens no terminology and fetches no model."""
@@ -82,5 +86,7 @@ def make_concept_normalizer(
         spans_key=spans_key,
         labels=labels,
         threshold=None if threshold is None else float(threshold),
+        expand_abbreviations=expand_abbreviations,
+        sample_repeats=sample_repeats,
         scorer=scorer,
     )

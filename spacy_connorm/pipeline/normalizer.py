@@ -36,6 +36,8 @@ class ConceptNormalizer(TrainablePipe):
         spans_key: str | None = None,
         labels: Sequence[str] | None = None,
         threshold: float | None = None,
+        expand_abbreviations: bool = True,
+        sample_repeats: bool = True,
         scorer: Callable[..., dict[str, Any]] | None = None,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
@@ -46,12 +48,13 @@ class ConceptNormalizer(TrainablePipe):
         # Settings stay out of `cfg`, where saved values would beat overrides given at load.
         self.cfg: dict[str, Any] = {}
         self.linker = linker
-        self.trainer = Trainer(linker)
+        self.trainer = Trainer(linker, sample_repeats)
         self.spans_key = spans_key
         self.linked_labels = None if labels is None else frozenset(labels)
         self.threshold = threshold
+        self.expand_abbreviations = expand_abbreviations
         self.scorer = scorer
-        self._has_gradients = self._reported_other_spans = False
+        self._reported_other_spans = False
         register_extensions()
 
     @property
@@ -77,7 +80,7 @@ class ConceptNormalizer(TrainablePipe):
             return self.trainer.learn_names(map(self._gold, docs))
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Link]]:
-        mentions = [read_mentions(doc, self._spans(doc)) for doc in docs]
+        mentions = [self._mentions(doc, self._spans(doc)) for doc in docs]
         links = iter(self._link([mention for group in mentions for mention in group]))
         return [list(islice(links, len(group))) for group in mentions]
 
@@ -86,9 +89,16 @@ class ConceptNormalizer(TrainablePipe):
             write_links(doc, self._spans(doc), doc_links, self.spans_key)
 
     def initialize(
-        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        stages_from: Path | None = None,
     ) -> None:
-        """Read the terminology, and learn the examples' mentions as names."""
+        """Read the terminology, and learn the examples' mentions as names.
+
+        stages_from (Path): An earlier run's pipeline, whose trained stages this one takes over.
+        """
         validate_get_examples(get_examples, "ConceptNormalizer.initialize")
         references = [example.reference for example in get_examples()]
         documents = [self._gold(doc) for doc in references]
@@ -96,7 +106,8 @@ class ConceptNormalizer(TrainablePipe):
         has_corpus = len(references) > 1 or any(doc.ents or doc.spans for doc in references)
         if has_corpus:
             self._require_gold(documents)
-        self.trainer.observe(documents)
+        earlier = read_state(Path(stages_from) / self.name) if stages_from else None
+        self.trainer.initialize(documents, self.vocab, earlier)
 
     def update(
         self,
@@ -112,24 +123,30 @@ class ConceptNormalizer(TrainablePipe):
         losses = {} if losses is None else losses
         loss = self.trainer.update([self._gold(example.reference) for example in examples])
         losses[self.name] = losses.get(self.name, 0.0) + loss
-        self._has_gradients |= loss > 0
         self._report_other_spans(examples)
         if sgd:
             self.finish_update(sgd)
         return losses
 
     def finish_update(self, sgd: Optimizer) -> None:
-        # A step without gradients would still move the weights, by momentum.
-        if self._has_gradients:
-            self.model.finish_update(sgd)
-            self._has_gradients = False
+        self.trainer.finish_update(sgd)
 
-    def outcomes(self, docs: Iterable[Doc], *, use_labels: bool = True) -> list[list[Outcome]]:
-        """Link the annotated spans of each document, without writing to it."""
+    def outcomes(
+        self, docs: Iterable[Doc], *, use_labels: bool = True, inject_gold: bool = False
+    ) -> list[list[Outcome]]:
+        """Link the annotated spans of each document, without writing to it.
+
+        inject_gold (bool): Put a missed gold among the candidates. This gives an upper bound.
+        """
         documents = [self._gold(doc) for doc in docs]
         self._require_gold(documents)
         mentions = [m if use_labels else m.unlabelled() for d in documents for m in d.mentions]
-        links = iter(self._link(mentions))
+        if inject_gold:
+            self.trainer.refit()
+            golds = [self.linker.dictionary.answer_for(ids) for d in documents for ids in d.ids]
+            links = iter(self.linker.link_with_gold(mentions, golds, self.threshold))
+        else:
+            links = iter(self._link(mentions))
         return [
             [Outcome.of(ids, next(links), self.terminology) for ids in document.ids]
             for document in documents
@@ -167,7 +184,7 @@ class ConceptNormalizer(TrainablePipe):
 
     def _restore(self, state: State) -> Self:
         self.linker.restore(state)
-        self.trainer = Trainer(self.linker)
+        self.trainer = Trainer(self.linker, self.trainer.sample_repeats)
         self.trainer.restore(state)
         return self
 
@@ -180,11 +197,15 @@ class ConceptNormalizer(TrainablePipe):
     def _spans(self, doc: Doc) -> list[Span]:
         return select_spans(doc, self.spans_key, self.linked_labels)
 
+    def _mentions(self, doc: Doc, spans: Sequence[Span]) -> list[Mention]:
+        context = self.linker.generator.context_size
+        return read_mentions(doc, spans, expand=self.expand_abbreviations, context=context)
+
     def _gold(self, doc: Doc) -> GoldDocument:
         spans = self._spans(doc)
         annotated = [
             (mention, ids)
-            for mention, ids in zip(read_mentions(doc, spans), map(gold_ids, spans), strict=True)
+            for mention, ids in zip(self._mentions(doc, spans), map(gold_ids, spans), strict=True)
             if ids is not None
         ]
         return GoldDocument(doc.text, [m for m, _ in annotated], [ids for _, ids in annotated])

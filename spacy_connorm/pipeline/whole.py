@@ -5,6 +5,7 @@ from typing import Any
 
 import spacy
 from spacy.language import Language
+from spacy.util import is_package
 
 from ..errors import ConnormError
 from ..files import replacing
@@ -31,6 +32,17 @@ def load_pipeline(name: str | Path) -> Language:
         ) from None
 
 
+def is_pipeline(path: Path) -> bool:
+    return (path / "config.cfg").is_file() and (path / "meta.json").is_file()
+
+
+def open_pipeline_or_terminology(source: str, config: dict[str, Any]) -> Language:
+    """A saved pipeline, or else one without models for the terminology at `source`."""
+    if is_pipeline(Path(source)) or (not Path(source).exists() and is_package(source)):
+        return load_pipeline(source)
+    return new_pipeline({"terminology": source, "encoder": None, **config})
+
+
 def find_normalizer(nlp: Language) -> ConceptNormalizer:
     """The pipeline's last normalizer, whose links are the ones that stay."""
     for _, component in reversed(nlp.pipeline):
@@ -43,8 +55,7 @@ def find_normalizer(nlp: Language) -> ConceptNormalizer:
 
 def check_output(path: Path) -> None:
     """Saving replaces the folder, so it must hold nothing but an earlier pipeline."""
-    is_pipeline = (path / "config.cfg").is_file() and (path / "meta.json").is_file()
-    if path.exists() and not is_pipeline and (path.is_file() or any(path.iterdir())):
+    if path.exists() and not is_pipeline(path) and (path.is_file() or any(path.iterdir())):
         raise ConnormError(f"{path} exists and is not a pipeline. Name a new or empty folder.")
 
 

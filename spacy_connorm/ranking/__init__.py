@@ -2,9 +2,21 @@
 
 from .cross_encoder import Ranker
 from .decision import Decision
+from .evidence_decision import EvidenceDecision
 from .link import Link
 from .linker import Linker
 from .loss import ListwiseLoss
+from .score_decisions import ScoreDecision, ThresholdDecision
 from .trainer import Trainer
 
-__all__ = ["Decision", "Link", "Linker", "ListwiseLoss", "Ranker", "Trainer"]
+__all__ = [
+    "Decision",
+    "EvidenceDecision",
+    "Link",
+    "Linker",
+    "ListwiseLoss",
+    "Ranker",
+    "ScoreDecision",
+    "ThresholdDecision",
+    "Trainer",
+]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from rapidfuzz import fuzz
 from spacy import registry
 from thinc.api import Linear, Model, zero_init
 from thinc.types import Floats2d
@@ -122,13 +121,14 @@ class Ranker:
 
 def synonyms(query: Query, candidate: Candidate) -> tuple[str, ...]:
     """A candidate's names, nearest to the mention first, since the end will be cut off."""
-    key = query.mention.key
-    others = query.names_of(candidate.answer) if candidate.answer else []
-    others.sort(key=lambda name: -fuzz.token_sort_ratio(key, name.key))
+    others = query.nearest_first(candidate.answer) if candidate.answer else []
     # Plurals and inversions of a name would fill the space and add nothing.
     distinct: dict[frozenset[str], str] = {}
     for name in [*candidate.names[:1], *others]:
         distinct.setdefault(frozenset(stems(name.key)), name.text)
         if len(distinct) == _MAX_SYNONYMS:
             break
-    return tuple(distinct.values()) or ("",)
+    terminology = query.dictionary.terminology
+    return tuple(distinct.values()) or (
+        ", ".join(map(terminology.preferred_name, candidate.answer)),
+    )

@@ -13,11 +13,13 @@ class Link:
     cuis (list[str]): Every linked ID. Empty for CUI-less.
     score (float): The probability that this decision, CUI-less included, is right.
     candidates (list[dict]): Best first, with `cui`, `name`, `score`, `matched` and `source`.
+    source (str | None): The stage that proposed the best option, be it CUI-less or rejected.
     """
 
     cuis: list[str]
     score: float
     candidates: list[dict[str, Any]]
+    source: str | None
 
     @property
     def cui(self) -> str | None:
@@ -44,14 +46,14 @@ class Verdict(NamedTuple):
     options: Sequence[Option]
     cui_less: float
 
-    def answer(self, threshold: float) -> tuple[Answer, float]:
-        best = next((option for option in self.options if option.answer), None)
-        if best and (threshold == 0 or (best is self.options[0] and best.probability >= threshold)):
-            return best.answer, best.probability
+    def answer(self, threshold: float, always_link: bool = False) -> tuple[Answer, float]:
+        options = [option for option in self.options if option.answer or not always_link]
+        if options and options[0].answer and options[0].probability >= threshold:
+            return options[0].answer, options[0].probability
         return (), self.cui_less
 
-    def link(self, threshold: float, terminology: Terminology) -> Link:
-        answer, score = self.answer(threshold)
+    def link(self, threshold: float, always_link: bool, terminology: Terminology) -> Link:
+        answer, score = self.answer(threshold, always_link)
         candidates: dict[int, dict[str, Any]] = {}
         for option in self.options:
             for row in option.answer:
@@ -64,4 +66,5 @@ class Verdict(NamedTuple):
                         "source": option.source,
                     }
         cuis = [terminology.ids[row] for row in answer]
-        return Link(cuis, round(score, 4), list(candidates.values()))
+        source = self.options[0].source if self.options else None
+        return Link(cuis, round(score, 4), list(candidates.values()), source)

@@ -1,13 +1,12 @@
 """The whole path from mentions to links, free of spaCy's pipeline."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from cachetools import LRUCache
-from spacy.util import minibatch
 
-from ..candidates import CandidateList, Dictionary, Encoder, Query, Sieve
+from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Sieve
 from ..errors import ConnormError
 from ..mentions import Mention
 from ..progress import progress
@@ -55,20 +54,39 @@ class Linker:
             return self._dictionary
 
     def link(self, mentions: Sequence[Mention], threshold: float | None) -> list[Link]:
-        if not mentions:
-            return []
         with self.lock:
             verdicts = {m: self._verdicts[m] for m in mentions if m in self._verdicts}
             new = [mention for mention in dict.fromkeys(mentions) if mention not in verdicts]
-            for batch in progress(list(minibatch(new, _MENTIONS_PER_BATCH)), "Linking", "batches"):
-                lists = self.generate([self.query(mention) for mention in batch])
-                if self.ranker and self.ranker.is_trained and self.decision.uses_ranker:
-                    self.rank(lists)
-                for mention, item in zip(batch, lists, strict=True):
-                    verdicts[mention] = self._verdicts[mention] = self.decision.decide(item)
-        threshold = self.decision.threshold if threshold is None else threshold
-        terminology = self.dictionary.terminology
-        return [verdicts[mention].link(threshold, terminology) for mention in mentions]
+            for mention, verdict in zip(new, self._decide(new), strict=True):
+                verdicts[mention] = self._verdicts[mention] = verdict
+        return [self._to_link(verdicts[mention], threshold) for mention in mentions]
+
+    def link_with_gold(
+        self, mentions: Sequence[Mention], golds: Sequence[Answer | None], threshold: float | None
+    ) -> list[Link]:
+        """An upper bound, not a result: what the ranker would do if no gold were ever missed."""
+        if not (self.ranker and self.ranker.is_trained):
+            raise ConnormError("Injecting the gold measures a ranker, and this pipeline has none.")
+        pairs = list(zip(mentions, golds, strict=True))
+        distinct = list(dict.fromkeys(pairs))
+        with self.lock:
+            decided = self._decide([m for m, _ in distinct], [gold for _, gold in distinct])
+            verdicts = dict(zip(distinct, decided, strict=True))
+        return [self._to_link(verdicts[pair], threshold) for pair in pairs]
+
+    def _decide(
+        self, mentions: Sequence[Mention], injected: Sequence[Answer | None] = ()
+    ) -> Iterator[Verdict]:
+        for start in progress(range(0, len(mentions), _MENTIONS_PER_BATCH), "Linking", "batches"):
+            batch = slice(start, start + _MENTIONS_PER_BATCH)
+            lists = self.generate([self.query(mention) for mention in mentions[batch]])
+            if self.ranker and self.ranker.is_trained and self.decision.uses_ranker:
+                self.rank(lists, injected[batch])
+            yield from map(self.decision.decide, lists)
+
+    def _to_link(self, verdict: Verdict, threshold: float | None) -> Link:
+        limit = self.decision.threshold if threshold is None else threshold
+        return verdict.link(limit, threshold == 0, self.dictionary.terminology)
 
     def query(self, mention: Mention, **options: Any) -> Query:
         return Query(mention, self.dictionary, self.label_types.get(mention.label), **options)
@@ -79,10 +97,13 @@ class Linker:
             self.encoder.rescore(lists)
         return lists
 
-    def rank(self, lists: Sequence[CandidateList]) -> None:
+    def rank(self, lists: Sequence[CandidateList], injected: Sequence[Answer | None] = ()) -> None:
         assert self.ranker is not None
         for item in lists:
             self.decision.shortlist(item)
+        for item, gold in zip(lists, injected, strict=False):
+            if gold:
+                item.inject(gold, self.ranker.list_size)
         self.ranker.rank(lists)
 
     def clear_cache(self) -> None:
@@ -92,6 +113,7 @@ class Linker:
     def state(self) -> State:
         state = self.dictionary.state()
         state |= nest("decision", self.decision.state())
+        state |= nest("stages", self.generator.state(self.dictionary))
         if self.encoder:
             state["encoder"] = self.encoder.to_bytes()
         if self.ranker and self.ranker.is_trained:
@@ -105,6 +127,7 @@ class Linker:
                 "without one. Build or train another with encoder set to null."
             )
         self._dictionary = Dictionary.restore(state)
+        self.generator.restore(section("stages", state), self._dictionary)
         self.decision.restore(section("decision", state))
         if self.encoder and "encoder" in state:
             self.encoder.from_bytes(state["encoder"])

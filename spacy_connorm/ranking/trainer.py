@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
+from spacy.vocab import Vocab
+from thinc.api import Optimizer
 
-from ..candidates import CandidateList
+from ..candidates import Annotation, CandidateList
+from ..candidates.stages.base import TrainableStage
+from ..errors import ConnormError
 from ..mentions import Mention
-from ..storage import State
+from ..storage import State, section
 from ..terminology.arrays import hash_string
 from .decision import Labelled
 from .linker import Linker
-from .training_lists import Annotation, decision_lists, ranker_lists
+from .training_lists import decision_lists, ranker_lists
 
 logger = logging.getLogger("spacy_connorm")
 
@@ -33,16 +37,41 @@ class GoldDocument(NamedTuple):
 
 
 class Trainer:
-    """Teaches a linker: names from every document, the ranker from most, the decision last."""
+    """Teaches a linker: names from every document, one model from most, the decision last."""
 
-    def __init__(self, linker: Linker) -> None:
+    def __init__(self, linker: Linker, sample_repeats: bool) -> None:
         self.linker = linker
+        self.sample_repeats = sample_repeats
+        # A run trains one model: the ranker, or else the stage that was not loaded ready-made.
+        trainable = linker.generator.trainable
+        self._stage: TrainableStage | None = (
+            trainable[-1] if trainable and not linker.ranker else None
+        )
+        self._has_gradients = False
         self._learned: set[int] = set()
         self._sample: dict[int, tuple[bool, list[Annotation]]] = {}
         self._held_out_lists: list[Labelled] = []
         self._lists: LRUCache[Annotation, tuple[CandidateList, int]] = LRUCache(_CACHED_LISTS)
-        self._names_changed = self._ranker_changed = False
+        self._generator_changed = self._ranker_changed = False
         self._reported_unknown = False
+
+    def initialize(
+        self, documents: Sequence[GoldDocument], vocab: Vocab, earlier: State | None
+    ) -> None:
+        """Start a run. The stages that an `earlier` run saved are loaded, and stay as they are."""
+        linker = self.linker
+        self.observe(documents)
+        loaded = linker.generator.restore(section("stages", earlier or {}), linker.dictionary)
+        untrained = [stage for stage in linker.generator.trainable if stage not in loaded]
+        if len(untrained) + (linker.ranker is not None) > 1:
+            raise ConnormError(
+                f"A run trains one model. Train the {untrained[0].name} stage first, with model "
+                "set to null, and then name that pipeline as stages_from under [initialize]."
+            )
+        self._stage = untrained[0] if untrained else None
+        if self._stage:
+            self._stage.initialize(linker.dictionary, self._to_learn_from(documents), vocab)
+        linker.clear_cache()
 
     def learn_names(self, documents: Iterable[GoldDocument]) -> int:
         """Add the mentions of documents not seen before to the dictionary. Returns how many."""
@@ -76,56 +105,74 @@ class Trainer:
             fingerprint = document.fingerprint()
             if fingerprint not in self._sample and (annotations := self._annotations(document)):
                 self._sample[fingerprint] = self._is_held_out(document), annotations
-                self._names_changed = True
+                self._generator_changed = True
         if len(self._sample) > 2 * _MAX_DECISION_LISTS:
             self._sample = dict(sorted(self._sample.items())[:_MAX_DECISION_LISTS])
 
     def update(self, documents: Sequence[GoldDocument]) -> float:
-        """Backpropagate the ranker's loss on the documents that are not held out."""
+        """Backpropagate the loss of this run's model."""
         self.observe(documents)
+        annotations = [a for a in self._to_learn_from(documents) if self._is_sampled(a)]
+        if self._stage and annotations:
+            self._generator_changed = self._has_gradients = True
+            return self._stage.update(self.linker.dictionary, annotations)
         ranker = self.linker.ranker
         if ranker is None:
             return 0.0
-        counts = self.linker.dictionary.counts
-        # A string that is annotated a hundred times is still one list to learn.
-        chosen = [
-            annotation
-            for document in documents
-            if not self._is_held_out(document)
-            for annotation in self._annotations(document)
-            if annotation.answer
-            and random.random() * counts[annotation.mention.key, annotation.answer] < 1
-        ]
-        new = [annotation for annotation in dict.fromkeys(chosen) if annotation not in self._lists]
-        self._lists.update(zip(new, ranker_lists(self.linker, new, ranker.list_size), strict=True))
-        examples = [self._lists[a] for a in chosen if a in self._lists]
-        examples = [(item, gold) for item, gold in examples if _can_teach(item, gold)]
+        annotations = [annotation for annotation in annotations if annotation.answer]
+        known = {a: self._lists[a] for a in annotations if a in self._lists}
+        new = [annotation for annotation in dict.fromkeys(annotations) if annotation not in known]
+        known |= dict(zip(new, ranker_lists(self.linker, new, ranker.list_size), strict=True))
+        self._lists.update(known)
+        examples = [known[a] for a in annotations if len(known[a][0].candidates) > 1]
         if not examples:
             return 0.0
-        self._ranker_changed = True
+        self._ranker_changed = self._has_gradients = True
         return ranker.update([item for item, _ in examples], [gold for _, gold in examples])
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        learner = self._stage or self.linker.ranker
+        # A step without gradients would still move the weights, by momentum.
+        if learner and self._has_gradients:
+            learner.model.finish_update(optimizer)
+            self._has_gradients = False
+            self.linker.clear_cache()
 
     def refit(self) -> None:
         """Bring the decision up to date with whatever has been learned since the last call."""
         linker = self.linker
-        if self._names_changed:
+        if not linker.decision.learns or not (self._generator_changed or self._ranker_changed):
+            return
+        if self._generator_changed:
             held_out, rest = self._sampled_documents()
             self._held_out_lists = decision_lists(linker, held_out)
             linker.decision.fit(self._held_out_lists + decision_lists(linker, rest))
-        if (self._names_changed or self._ranker_changed) and linker.ranker:
+        if linker.ranker and linker.ranker.is_trained:
             in_doubt = [e for e in self._held_out_lists if len(e.candidates.candidates) > 1]
-            if linker.ranker.is_trained:
-                linker.rank([example.candidates for example in in_doubt[:_MAX_RANKED_LISTS]])
-                linker.decision.fit_ranker(in_doubt[:_MAX_RANKED_LISTS])
-        if self._names_changed or self._ranker_changed:
-            linker.clear_cache()
-        self._names_changed = self._ranker_changed = False
+            linker.rank([example.candidates for example in in_doubt[:_MAX_RANKED_LISTS]])
+            linker.decision.fit_ranker(in_doubt[:_MAX_RANKED_LISTS])
+        linker.clear_cache()
+        self._generator_changed = self._ranker_changed = False
+
+    def _to_learn_from(self, documents: Sequence[GoldDocument]) -> list[Annotation]:
+        return [a for d in documents if not self._is_held_out(d) for a in self._annotations(d)]
+
+    def _is_sampled(self, annotation: Annotation) -> bool:
+        """A string that is annotated a hundred times is learned about once in an epoch."""
+        if not self.sample_repeats:
+            return True
+        dictionary, key = self.linker.dictionary, annotation.mention.key
+        answers = {name.answer for name in dictionary.equal_to(key)}
+        return random.random() * sum(dictionary.counts[key, answer] for answer in answers) < 1
 
     def _sampled_documents(self) -> tuple[list[list[Annotation]], list[list[Annotation]]]:
         held_out: list[list[Annotation]] = []
         rest: list[list[Annotation]] = []
         size = 0
         for _, (is_held_out, annotations) in sorted(self._sample.items()):
+            # A document can be hidden from the dictionary, but not from a trained stage.
+            if self.linker.generator.trainable and not is_held_out:
+                continue
             (held_out if is_held_out else rest).append(annotations)
             size += len(set(annotations))
             if size >= _MAX_DECISION_LISTS:
@@ -160,8 +207,3 @@ class Trainer:
 
     def restore(self, state: State) -> None:
         self._learned = set(state["learned_documents"].tolist())
-
-
-def _can_teach(item: CandidateList, gold: int) -> bool:
-    """A composite whose only name is hidden leaves the ranker nothing to read."""
-    return len(item.candidates) > 1 and bool(item.query.names_of(item.candidates[gold].answer))

@@ -3,26 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from spacy.util import minibatch
 
-from ..candidates import Answer, Candidate, CandidateList, Hidden, Query
-from ..mentions import Mention
+from ..candidates import Annotation, CandidateList, Hidden, Query
 from ..progress import progress
-from ..terminology import NameKind
 from .decision import Labelled
 from .linker import Linker
-
-
-class Annotation(NamedTuple):
-    mention: Mention
-    answer: Answer
-
-    def texts(self) -> dict[str, str]:
-        """The names that it adds to the dictionary, by key: as written and as expanded."""
-        mention = self.mention
-        return {mention.written_key: mention.written, mention.key: mention.text}
 
 
 def decision_lists(linker: Linker, documents: Sequence[Sequence[Annotation]]) -> list[Labelled]:
@@ -33,7 +20,8 @@ def decision_lists(linker: Linker, documents: Sequence[Sequence[Annotation]]) ->
         hidden = Hidden(counts=own)
         for mention, answer in dict.fromkeys(annotations):
             queries.append(linker.query(mention, hidden=hidden))
-            golds.append(answer)
+            # A concept that exists only through this document is not there without it.
+            golds.append(answer if queries[-1].names_of(answer) or len(answer) > 1 else ())
     batches = progress(list(minibatch(queries, 128)), "Making lists", "batches")
     lists = [item for batch in batches for item in linker.generate(batch)]
     return [Labelled(item, gold) for item, gold in zip(lists, golds, strict=True)]
@@ -47,9 +35,8 @@ def ranker_lists(
     examples = []
     for item, (_, gold) in zip(lists, annotations, strict=True):
         linker.decision.shortlist(item)
-        found = next((c for c in item.candidates if c.answer == gold), Candidate(gold, "gold"))
-        rivals = [c for c in item.candidates if c.answer != gold][: size - 1]
-        examples.append((replace(item, candidates=[found, *rivals], features=[]), 0))
+        row = item.inject(gold, size)
+        examples.append((replace(item, candidates=item.candidates[:size], features=[]), row))
     return examples
 
 
@@ -58,7 +45,7 @@ def _without_its_string(linker: Linker, annotation: Annotation) -> Query:
     mention, gold = annotation
     keys = frozenset(annotation.texts())
     has_other_names = any(
-        name.key not in keys and name.kind != NameKind.TRAINING
+        name.key not in keys and not linker.dictionary.is_annotation(name)
         for name in linker.dictionary.names_of(gold)
     )
     hidden = Hidden(training_keys=keys, keys=keys if has_other_names else frozenset())

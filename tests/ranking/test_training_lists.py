@@ -2,9 +2,10 @@ import pytest
 from helpers import examples, marked, normalizer
 from transformers import AutoTokenizer
 
+from spacy_connorm.candidates import Annotation
 from spacy_connorm.mentions import Mention
 from spacy_connorm.ranking.cross_encoder import build_cross_encoder, synonyms
-from spacy_connorm.ranking.training_lists import Annotation, decision_lists, ranker_lists
+from spacy_connorm.ranking.training_lists import decision_lists, ranker_lists
 from spacy_connorm.transformer import tokenize
 
 

@@ -25,12 +25,16 @@ class ExactMatch:
 
     names (list[str]): Which names: "added", "cui_less" (training mentions without a concept),
         "training", "preferred", "synonyms".
+    folding (str): "full", or "lower" to ignore nothing but case.
     """
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], folding: str = "full") -> None:
         choices = sorted({"cui_less", *_GROUPS.values()})
         if not names or not set(names) <= set(choices):
             raise ConnormError(f"names must be a list from {choices}, not {names!r}.")
+        if folding not in ("full", "lower"):
+            raise ConnormError(f"folding must be 'full' or 'lower', not {folding!r}.")
+        self.folding = folding
         self.groups = frozenset(names)
         self.name = "exact" if self.groups >= {"preferred", "synonyms"} else names[-1]
 
@@ -39,19 +43,17 @@ class ExactMatch:
 
     def _propose(self, query: Query) -> Proposal:
         mention = query.mention
-        if names := self._find(query, mention.key):
-            total = sum(query.count(n.key, n.answer) for n in names if n.kind == NameKind.TRAINING)
-            names.sort(key=lambda name: (-query.count(name.key, name.answer), name.kind))
-            matches = [Match(name, _evidence(query, name, total)) for name in names]
-            return Proposal(matches, decisive=any(name.kind not in _LOOSE for name in names))
-        return Proposal([])
-
-    def _find(self, query: Query, key: str) -> list[Name]:
-        return [
+        names = [
             name
-            for name in query.equal_to(key)
+            for name in query.equal_to(mention.key)
             if (_GROUPS[name.kind] if name.answer else "cui_less") in self.groups
+            and (self.folding == "full" or name.text.lower() == mention.text.lower())
         ]
+        annotated = {name.answer for name in names if name.kind == NameKind.TRAINING}
+        total = sum(query.count(mention.key, answer) for answer in annotated)
+        names.sort(key=lambda name: (-query.count(name.key, name.answer), name.kind))
+        matches = [Match(name, _evidence(query, name, total)) for name in names]
+        return Proposal(matches, decisive=any(name.kind not in _LOOSE for name in names))
 
 
 def _evidence(query: Query, name: Name, total_count: int) -> dict[str, float]:
@@ -69,5 +71,5 @@ def _evidence(query: Query, name: Name, total_count: int) -> dict[str, float]:
 
 
 @registry.misc("spacy_connorm.ExactMatch.v1")
-def make_exact_match(names: list[str]) -> ExactMatch:
-    return ExactMatch(names)
+def make_exact_match(names: list[str], folding: str = "full") -> ExactMatch:
+    return ExactMatch(names, folding)

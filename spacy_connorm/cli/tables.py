@@ -1,0 +1,29 @@
+"""Tables for the terminal."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO | None = None
+) -> None:
+    file = file or sys.stdout
+    table = Table(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    Console(file=file, width=None if file.isatty() else 1000).print(table)
+
+
+def printable(value: str) -> str:
+    """One line, in which no control code of a note or a name can reach the terminal."""
+    return " ".join("".join(c if c.isprintable() else " " for c in value).split())
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.2f}"

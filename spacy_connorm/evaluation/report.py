@@ -1,0 +1,77 @@
+"""The figures of `connorm evaluate`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..mentions import NIL
+from .outcome import Outcome
+from .scorer import accuracy_scores
+
+_PERMUTATIONS = 9999
+
+
+def report(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """Accuracy; Luo's tables 1 and 2, with and without CUI-less gold; and figures by stage."""
+    by_stage = defaultdict(list)
+    for outcome in outcomes:
+        by_stage[outcome.source or "no candidate"].append(outcome.is_right)
+    with_concept = [outcome for outcome in outcomes if outcome.gold]
+    return {
+        "mentions": len(outcomes),
+        "unknown_gold": sum(not outcome.gold_is_known for outcome in outcomes),
+        **accuracy_scores(outcomes),
+        "all": _classification_scores(outcomes),
+        "with_concept": _classification_scores(with_concept) if with_concept else None,
+        "stages": {
+            stage: {"share": len(rights) / len(outcomes), "accuracy": sum(rights) / len(rights)}
+            for stage, rights in sorted(by_stage.items(), key=lambda item: -len(item[1]))
+        },
+    }
+
+
+def _classification_scores(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """Each distinct gold answer is a class. A prediction outside them costs recall only."""
+    # Imported here because every spaCy pipeline on the machine pays for this package's imports.
+    from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+
+    gold = ["|".join(sorted(outcome.gold)) or NIL for outcome in outcomes]
+    predicted = ["|".join(sorted(outcome.predicted)) or NIL for outcome in outcomes]
+    scores = {"mentions": len(gold), "accuracy": float(accuracy_score(gold, predicted))}
+    averages = {}
+    for average in ("micro", "macro", "weighted"):
+        values = precision_recall_fscore_support(
+            gold, predicted, labels=sorted(set(gold)), average=average, zero_division=0
+        )
+        averages[average] = dict(zip("prf", map(float, values[:3]), strict=True))
+    return scores | averages
+
+
+def compare(
+    ours: Sequence[Sequence[Outcome]], theirs: Sequence[Sequence[Outcome]]
+) -> dict[str, float]:
+    """The difference in strict accuracy, and a two-sided paired permutation test of it.
+
+    Whole documents are swapped, since the mentions of one are right or wrong together.
+    """
+    from scipy.stats import permutation_test
+
+    gains = np.array(
+        [
+            sum(a.is_right - b.is_right for a, b in zip(first, second, strict=True))
+            for first, second in zip(ours, theirs, strict=True)
+        ]
+    )
+    p_value = 1.0
+    if np.count_nonzero(gains) > 1:
+        p_value = permutation_test(
+            (gains[gains != 0],),
+            np.sum,
+            permutation_type="samples",
+            n_resamples=_PERMUTATIONS,
+            batch=500,
+            random_state=0,
+        ).pvalue
+    return {"difference": float(gains.sum() / sum(map(len, ours))), "p_value": float(p_value)}
