@@ -4,29 +4,15 @@ description: "Train, evaluate and package a concept normalizer. See docs/trainin
 vars:
   corpus: "hpo"
   data: "assets"
+  fold: 0
+  umls: "META"
   config: "cpu"
   gpu_id: -1
   version: "0.1.0"
+  paper: "xu"
+  size: "small"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
-
-# The prepare command verifies these against assets/SHA256SUMS.
-assets:
-  - dest: "${vars.data}/ncbi-disease/NCBItrainset_corpus.txt"
-    url: "https://raw.githubusercontent.com/spyysalo/ncbi-disease/5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data/train/NCBItrainset_corpus.txt"
-    description: "NCBI Disease corpus, training set (public domain)"
-  - dest: "${vars.data}/ncbi-disease/NCBIdevelopset_corpus.txt"
-    url: "https://raw.githubusercontent.com/spyysalo/ncbi-disease/5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data/devel/NCBIdevelopset_corpus.txt"
-    description: "NCBI Disease corpus, development set (public domain)"
-  - dest: "${vars.data}/ncbi-disease/NCBItestset_corpus.txt"
-    url: "https://raw.githubusercontent.com/spyysalo/ncbi-disease/5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data/test/NCBItestset_corpus.txt"
-    description: "NCBI Disease corpus, test set (public domain)"
-  - dest: "${vars.data}/medic-2012/medic_06Jul2012.txt"
-    url: "https://raw.githubusercontent.com/dmis-lab/BioSyn/c984e904e8c17bf9fa24e75c8bd80025efc43d6d/preprocess/resources/medic_06Jul2012.txt"
-    description: "MEDIC of July 2012 (under CTD's terms: ctdbase.org/about/legal.jsp)"
-  - dest: "${vars.data}/ctd-medic-2017/CTD_diseases.tsv.gz"
-    url: "https://raw.githubusercontent.com/isglobal-brge/CTDquerier/fcc1cfbf561961a40d7c1b7e8a6f6f61c15cd619/CTD_diseases.tsv.gz"
-    description: "MEDIC of June 2017, with semantic types (under CTD's terms)"
 
 workflows:
   train: ["prepare", "train-ranker", "finish"]
@@ -36,7 +22,9 @@ commands:
   - name: "prepare"
     help: "Verify and convert the corpus and its terminology"
     script:
-      - "python scripts/prepare_corpus.py ${vars.corpus} '${vars.data}' corpus/${vars.corpus}"
+      - >-
+        python scripts/prepare_corpus.py ${vars.corpus} '${vars.data}' corpus/${vars.corpus}
+        --fold ${vars.fold} --umls '${vars.umls}'
     no_skip: true
 
   - name: "train-ranker"
@@ -73,3 +61,99 @@ commands:
         python scripts/package_pipeline.py training/${vars.corpus}/model-final packages
         connorm_${vars.corpus} ${vars.version}
     no_skip: true
+
+  - name: "vectors"
+    help: "Make skip-gram word vectors from the prepared corpus (needs the vectors extra)"
+    script:
+      - "python scripts/make_vectors.py corpus/${vars.corpus} corpus/${vars.corpus}-vectors"
+    no_skip: true
+
+  - name: "paper"
+    help: "Run a published system, xu or luo. See docs/papers.md"
+    script:
+      - >-
+        python benchmarks/papers.py ${vars.paper} ${vars.corpus} --data '${vars.data}'
+        --umls '${vars.umls}' --size ${vars.size} --gpu-id ${vars.gpu_id}
+    no_skip: true
+
+# The prepare command verifies these against assets/SHA256SUMS.
+assets:
+  - dest: "${vars.data}/ncbi-disease/NCBItrainset_corpus.txt"
+    url: "https://raw.githubusercontent.com/spyysalo/ncbi-disease/5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data/train/NCBItrainset_corpus.txt"
+    description: "NCBI Disease corpus, training set (public domain)"
+  - dest: "${vars.data}/ncbi-disease/NCBIdevelopset_corpus.txt"
+    url: "https://raw.githubusercontent.com/spyysalo/ncbi-disease/5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data/devel/NCBIdevelopset_corpus.txt"
+    description: "NCBI Disease corpus, development set (public domain)"
+  - dest: "${vars.data}/ncbi-disease/NCBItestset_corpus.txt"
+    url: "https://raw.githubusercontent.com/spyysalo/ncbi-disease/5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data/test/NCBItestset_corpus.txt"
+    description: "NCBI Disease corpus, test set (public domain)"
+  - dest: "${vars.data}/medic-2012/medic_06Jul2012.txt"
+    url: "https://raw.githubusercontent.com/dmis-lab/BioSyn/c984e904e8c17bf9fa24e75c8bd80025efc43d6d/preprocess/resources/medic_06Jul2012.txt"
+    description: "MEDIC of July 2012 (under CTD's terms: ctdbase.org/about/legal.jsp)"
+  - dest: "${vars.data}/ctd-medic-2017/CTD_diseases.tsv.gz"
+    url: "https://raw.githubusercontent.com/isglobal-brge/CTDquerier/fcc1cfbf561961a40d7c1b7e8a6f6f61c15cd619/CTD_diseases.tsv.gz"
+    description: "MEDIC of June 2017, with semantic types (under CTD's terms)"
+  # Fetched with --extra: BC5CDR (public domain), AskAPatient and TwADR-L (Zenodo record 55013).
+  - {extra: true, dest: "${vars.data}/bc5cdr/CDR_TrainingSet.PubTator.txt.gz", url: "https://raw.githubusercontent.com/patverga/bran/32378da8ac339393d9faa2ff2d50ccb3b379e9a2/data/cdr/CDR_TrainingSet.PubTator.txt.gz"}
+  - {extra: true, dest: "${vars.data}/bc5cdr/CDR_DevelopmentSet.PubTator.txt.gz", url: "https://raw.githubusercontent.com/patverga/bran/32378da8ac339393d9faa2ff2d50ccb3b379e9a2/data/cdr/CDR_DevelopmentSet.PubTator.txt.gz"}
+  - {extra: true, dest: "${vars.data}/bc5cdr/CDR_TestSet.PubTator.txt.gz", url: "https://raw.githubusercontent.com/patverga/bran/32378da8ac339393d9faa2ff2d50ccb3b379e9a2/data/cdr/CDR_TestSet.PubTator.txt.gz"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-0.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-0.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-0.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-0.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-0.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-0.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-1.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-1.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-1.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-1.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-1.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-1.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-2.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-2.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-2.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-2.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-2.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-2.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-3.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-3.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-3.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-3.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-3.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-3.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-4.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-4.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-4.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-4.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-4.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-4.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-5.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-5.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-5.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-5.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-5.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-5.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-6.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-6.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-6.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-6.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-6.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-6.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-7.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-7.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-7.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-7.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-7.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-7.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-8.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-8.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-8.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-8.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-8.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-8.test.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-9.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-9.train.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-9.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-9.validation.txt"}
+  - {extra: true, dest: "${vars.data}/askapatient/AskAPatient.fold-9.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/AskAPatient/AskAPatient.fold-9.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-0.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-0.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-0.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-0.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-0.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-0.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-1.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-1.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-1.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-1.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-1.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-1.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-2.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-2.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-2.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-2.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-2.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-2.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-3.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-3.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-3.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-3.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-3.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-3.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-4.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-4.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-4.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-4.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-4.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-4.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-5.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-5.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-5.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-5.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-5.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-5.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-6.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-6.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-6.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-6.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-6.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-6.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-7.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-7.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-7.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-7.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-7.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-7.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-8.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-8.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-8.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-8.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-8.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-8.test.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-9.train.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-9.train.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-9.validation.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-9.validation.txt"}
+  - {extra: true, dest: "${vars.data}/twadr-l/TwADR-L.fold-9.test.txt", url: "https://raw.githubusercontent.com/dongfang91/concept_normalization/8e683625556bf96b75a4f473d0531c7f3f9b6bab/data/TwADR-L/TwADR-L.fold-9.test.txt"}

@@ -4,98 +4,204 @@ import hashlib
 import random
 import sys
 from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import spacy
 import typer
 
 from spacy_connorm import ConnormError, load_terminology
-from spacy_connorm.corpora import AnnotatedText, GoldSpan, read_pubtator, to_doc, write_docs
-from spacy_connorm.files import replacing
+from spacy_connorm.corpora import AnnotatedText, read_corpus, to_docs, write_docs
+from spacy_connorm.corpora.splits import split_docs
+from spacy_connorm.files import file_digest, open_input, read_lines, replacing
 from spacy_connorm.storage import nest, write_state
 from spacy_connorm.terminology import NameKind, TerminologyBuilder
 from spacy_connorm.terminology.folding import fold, stems
+from spacy_connorm.terminology.readers.release import main_file
+from spacy_connorm.terminology.subsets import copy_into, subset
 
 CHECKSUMS = Path(__file__).parent.parent / "assets" / "SHA256SUMS"
+FETCH = "`python -m spacy project assets --extra`"
 HPO_SIZES = {"test": 500, "dev": 250, "train": 1500}
+CTD = "ctd-medic-2017/CTD_diseases.tsv.gz"
+# ShARe/CLEF's eleven semantic types of disorders.
+DISORDERS = "T019,T020,T037,T046,T047,T048,T049,T050,T190,T191,T184"
+# Clinical mentions overlap, which entities cannot.
+SPANS_KEYS = {"mcn": "sc", "share": "sc"}
 
 
-def verified(data, name):
-    """`spacy project assets` carries on after a bad download, so the check is made here."""
-    expected = dict(reversed(line.split()) for line in CHECKSUMS.read_text().splitlines())[name]
-    path = data / name
-    if not path.is_file():
-        raise ConnormError(f"{path} is missing. `python -m spacy project assets` fetches it.")
-    if hashlib.sha256(path.read_bytes()).hexdigest() != expected:
-        raise ConnormError(
-            f"{path} has the wrong checksum. Delete it and run `python -m spacy project assets`."
-        )
-    return path
+@dataclass
+class Job:
+    data: Path
+    fold: int
+    umls: Path
+    tally: Counter = field(default_factory=Counter)
+
+    def verified(self, name):
+        """`spacy project assets` carries on after a bad download, so the check is made here."""
+        sums = dict(reversed(line.split()) for line in CHECKSUMS.read_text().splitlines())
+        path, packed = self.data / name, self.data / f"{name}.gz"
+        if path.is_file():
+            digest = file_digest(path)
+        elif packed.is_file():
+            with open_input(path := packed) as file:
+                digest = hashlib.sha256(file.read()).hexdigest()
+        else:
+            raise ConnormError(f"{path} is missing. {FETCH} fetches it.")
+        if digest != sums[name]:
+            raise ConnormError(f"{path} has the wrong checksum. Delete it and run {FETCH}.")
+        return path
+
+    def read(self, path, *arguments, **options):
+        return read_corpus(path, self.tally, *arguments, **options)
 
 
-def phrase(text, cui):
-    return AnnotatedText("", text, [GoldSpan(0, len(text), "CONCEPT", (cui,))])
-
-
-def hpo(data, tally):
+def hpo(job):
     """One synonym from each of some concepts. It leaves the terminology, with its inflections."""
-    source = load_terminology("hpo")
-    rng = random.Random(0)
-    held_out = {}
+    source, rng, held_out = load_terminology("hpo"), random.Random(0), {}
+
+    def form(name):
+        return stems(fold(name))
+
     for row in rng.sample(range(len(source)), len(source)):
-        preferred = stems(fold(source.preferred_name(row)))
         synonyms = [
             source.names[name]
             for name in source.name_rows(row)
             if source.name_kinds[name] == NameKind.SYNONYM
-            and stems(fold(source.names[name])) != preferred
+            and form(source.names[name]) != form(source.preferred_name(row))
         ]
         if synonyms and len(held_out) < sum(HPO_SIZES.values()):
             held_out[source.ids[row]] = rng.choice(synonyms)
     builder = TerminologyBuilder(source.name)
-    builder.meta.update(source.meta)
-    for row, concept in enumerate(source.values()):
-        gone = stems(fold(held_out.get(concept.id, "")))
-        for name in source.name_rows(row):
-            if stems(fold(source.names[name])) != gone:
-                builder.add(
-                    concept.id, [source.names[name]], kind=NameKind(source.name_kinds[name])
-                )
-        builder.add(concept.id, types=concept.types, xrefs=concept.xrefs, parents=concept.parents)
-    for alt_id, row in zip(source.alt_ids, source.alt_id_concepts, strict=True):
-        builder.redirect(alt_id, source.ids[row])
-    mentions = [phrase(text, cui) for cui, text in held_out.items()]
-    return builder.build(), {
-        split: [mentions.pop() for _ in range(size)] for split, size in HPO_SIZES.items()
-    }
+    copy_into(
+        builder, source, subset(source), lambda cui, name: form(name) != form(held_out.get(cui, ""))
+    )
+    mentions = [AnnotatedText.phrase(text, (cui,)) for cui, text in held_out.items()]
+    splits = {split: [mentions.pop() for _ in range(size)] for split, size in HPO_SIZES.items()}
+    return builder.build(), splits
 
 
-def ncbi(data, tally):
-    terminology = {
-        "path": verified(data, "medic-2012/medic_06Jul2012.txt"),
-        "types_from": verified(data, "ctd-medic-2017/CTD_diseases.tsv.gz"),
+def ncbi(job):
+    medic = {
+        "path": job.verified("medic-2012/medic_06Jul2012.txt"),
+        "types_from": job.verified(CTD),
     }
     files = {"train": "trainset", "dev": "developset", "test": "testset"}
-    return load_terminology(terminology), {
-        split: read_pubtator(verified(data, f"ncbi-disease/NCBI{name}_corpus.txt"), tally)
+    return load_terminology(medic), {
+        split: job.read(job.verified(f"ncbi-disease/NCBI{name}_corpus.txt"))
         for split, name in files.items()
     }
 
 
-CORPORA = {"hpo": hpo, "ncbi": ncbi}
+def bc5cdr(job):
+    def diseases(name):
+        for text in job.read(job.verified(f"bc5cdr/CDR_{name}Set.PubTator.txt")):
+            yield text._replace(spans=[span for span in text.spans if span.label == "Disease"])
+
+    files = {"train": "Training", "dev": "Development", "test": "Test"}
+    return load_terminology(job.verified(CTD)), {split: diseases(n) for split, n in files.items()}
 
 
-def main(corpus: str, data: Path, output: Path):
-    if corpus not in CORPORA:
-        raise ConnormError(f"Unknown corpus {corpus!r}. Choose from: {', '.join(CORPORA)}.")
-    nlp, tally = spacy.blank("en"), Counter()
-    terminology, splits = CORPORA[corpus](data, tally)
+def social_media(job, folder, name):
+    """The terminology is the ID and name columns of the fold's training file."""
+    if not 0 <= job.fold <= 9:
+        raise ConnormError(f"{name} has the folds 0 to 9, not {job.fold}.")
+    files = {"train": "train", "dev": "validation", "test": "test"}
+    paths = {s: job.verified(f"{folder}/{name}.fold-{job.fold}.{f}.txt") for s, f in files.items()}
+    builder = TerminologyBuilder(name)
+    for line in read_lines(paths["train"], "latin-1"):
+        cui, concept_name, _ = line.split("\t")
+        builder.add(cui, [concept_name])
+    columns = {"encoding": "latin-1", "id_column": "1", "phrase_column": "3"}
+    return builder.build(), {s: job.read(path, "phrases", **columns) for s, path in paths.items()}
+
+
+def medmentions(job):
+    """The training mentions are the terminology, and a concept that they lack is CUI-less."""
+    paths = {s: job.data / f"medmentions/{s}.pubtator.gz" for s in ("train", "dev", "test")}
+    named = Counter(
+        (cui, text.text[slice(*span.pieces[0])], span.label)
+        for text in read_corpus(paths["train"], Counter())
+        for span in text.spans
+        for cui in span.ids
+    )
+    builder = TerminologyBuilder("MedMentions training mentions")
+    builder.meta["made_of_mentions"] = True
+    for (cui, name, label), _ in named.most_common():
+        builder.add(cui, [name], types=label.split(","))
+
+    def within_terminology(path):
+        for text in job.read(path):
+            # A label is the concept's type, which would give the answer away.
+            spans = [
+                span._replace(label="", ids=tuple(cui for cui in span.ids if cui in builder))
+                for span in text.spans
+            ]
+            yield text._replace(spans=spans)
+
+    return builder.build(), {split: within_terminology(path) for split, path in paths.items()}
+
+
+def licensed(job, format, **umls_options):
+    """The user's own copy, with the folders train and test. The dev set is drawn from train."""
+    if not job.umls.is_dir():
+        raise ConnormError(f"{job.umls} is no folder. Name UMLS's META folder with --vars.umls.")
+    splits = {split: list(job.read(job.data / split, format)) for split in ("train", "test")}
+    return load_terminology({"path": job.umls, "parents": False, **umls_options}), splits
+
+
+CORPORA = {
+    "hpo": hpo,
+    "ncbi": ncbi,
+    "bc5cdr": bc5cdr,
+    "askapatient": lambda job: social_media(job, "askapatient", "AskAPatient"),
+    "twadr": lambda job: social_media(job, "twadr-l", "TwADR-L"),
+    "medmentions": medmentions,
+    "mcn": lambda job: licensed(
+        job, "mcn", sources=sources(job, "RXNORM"), synonym_sources="level0"
+    ),
+    "share": lambda job: licensed(
+        job, "share", sources=sources(job), synonym_sources="all", types=DISORDERS
+    ),
+}
+
+
+def sources(job, *others):
+    """SNOMED CT's name in UMLS gained its _US in 2013."""
+    lines = read_lines(main_file(job.umls, "mrconso.rrf")) if job.umls.is_dir() else []
+    snomed = next(
+        (s for line in lines for s in ("SNOMEDCT_US", "SNOMEDCT") if f"|{s}|" in line), None
+    )
+    return [snomed or "SNOMEDCT_US", *others]
+
+
+def prepare(corpus, job, output):
+    nlp = spacy.blank("en")
+    terminology, splits = CORPORA[corpus](job)
+    docs = {}
+    for split, texts in splits.items():
+        docs[split] = to_docs(nlp, texts, job.tally, SPANS_KEYS.get(corpus))
+        print(f"{split}: {', '.join(f'{count} {what}' for what, count in (+job.tally).items())}")
+        job.tally.clear()
+    if "dev" not in docs:
+        docs |= split_docs(docs["train"], {"train": 4, "dev": 1}, seed=0)
     with replacing(output) as draft:
         write_state(draft / "terminology", nest("terminology", terminology.state()))
-        for split, texts in splits.items():
-            write_docs((to_doc(nlp, text, tally) for text in texts), draft / f"{split}.spacy")
-            print(f"{split}: {', '.join(f'{count} {what}' for what, count in tally.items())}")
-            tally.clear()
+        for split, part in docs.items():
+            write_docs(part, draft / f"{split}.spacy")
+
+
+def main(corpus: str, data: Path, output: Path, fold: str = "0", umls: Path = Path("META")):
+    """With `--fold all`, the output holds a folder for each of the ten folds."""
+    if corpus not in CORPORA:
+        raise ConnormError(f"Unknown corpus {corpus!r}. Choose from: {', '.join(CORPORA)}.")
+    if fold != "all":
+        prepare(corpus, Job(data, int(fold), umls), output)
+        return
+    if corpus not in ("askapatient", "twadr"):
+        raise ConnormError(f"{corpus} has no given folds. `connorm crossval` can make some.")
+    for number in range(10):
+        prepare(corpus, Job(data, number, umls), output / f"fold-{number}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reading users' text files, and writing results whole or not at all."""
+"""Reading users' files, and writing results whole or not at all."""
 
 import hashlib
 import json
@@ -8,40 +8,91 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import smart_open
 
 from .errors import ConnormError
 
 DEFAULT_ENCODING = "utf-8-sig"
+MAX_LINE_LENGTH = 10_000_000
 
 
-def read_lines(path: Path, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
-    """Stream a plain or compressed text file. Line ends are kept as they are."""
+@contextmanager
+def open_input(path: Path, encoding: str | None = None) -> Iterator[IO[Any]]:
+    """Open a plain or gzipped file: as text if an encoding is given, or else as bytes."""
     if not path.is_file():
         problem = "is a folder, not a file" if path.is_dir() else "does not exist"
         raise ConnormError(f"{path} {problem}. Check the path.")
+    options = {"mode": "r", "encoding": encoding, "newline": ""} if encoding else {"mode": "rb"}
     try:
-        with smart_open.open(path.absolute(), encoding=encoding, newline="") as file:
-            yield from file
+        with smart_open.open(path.absolute(), **options) as file:
+            yield file
     except UnicodeError:
         raise ConnormError(
-            f"{path} is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or set the "
-            "encoding option (such as cp1252 or utf-16)."
+            f"{path} is not {str(encoding or 'utf-8').removesuffix('-sig')} text. Save it as UTF-8, "
+            "or set the encoding option (such as cp1252 or utf-16)."
         ) from None
+    except (KeyError, IndexError):
+        raise
     except (OSError, EOFError, LookupError, zlib.error) as error:
         raise ConnormError(f"{path} cannot be read: {error}.") from None
 
 
+def read_lines(path: Path, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
+    """Stream a text file. Line ends are kept as they are."""
+    with open_input(path, encoding) as file:
+        while line := file.readline(MAX_LINE_LENGTH):
+            if len(line) == MAX_LINE_LENGTH:
+                raise ConnormError(f"{path} has a line of {MAX_LINE_LENGTH:,} characters or more.")
+            yield line
+
+
+def read_json(path: Path) -> Any:
+    with open_input(path) as file:
+        return _parse_json(file.read(), str(path), 0)
+
+
+def parse_json_lines(lines: Iterator[str], source: str) -> Iterator[tuple[int, Any]]:
+    """Each line's number and value."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield number, _parse_json(line.strip(), source, number - 1)
+
+
+def _parse_json(data: str | bytes, source: str, lines_before: int) -> Any:
+    try:
+        # Numbers stay as they were written, since an ID such as 250.10 is not 250.1.
+        return json.loads(data, parse_float=str)
+    except json.JSONDecodeError as error:
+        line = lines_before + error.lineno
+        raise ConnormError(f"{source}, line {line}: not valid JSON. {error.msg}.") from None
+    except RecursionError:
+        raise ConnormError(f"{source} is nested too deeply for JSON.") from None
+
+
+def plain_name(path: Path) -> str:
+    """The lower-case file name, without `.gz`."""
+    return path.name.lower().removesuffix(".gz")
+
+
 def plain_suffix(path: Path) -> str:
-    """The lower-case extension, looking through `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return Path(plain_name(path)).suffix
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Every file below a folder but the hidden ones, such as those that macOS leaves in a zip."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(p for p in files if not any(x[0] == "." for x in p.relative_to(folder).parts))
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder to. It becomes `target` only on success."""
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+        yield target
+        return
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=f".{target.name}-", dir=target.parent))

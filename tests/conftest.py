@@ -56,6 +56,7 @@ def connorm(monkeypatch, capsys):
     """Run the command in this process."""
 
     def run(*arguments):
+        capsys.readouterr()
         monkeypatch.setattr(sys, "argv", ["connorm", *map(str, arguments)])
         with pytest.raises(SystemExit) as exit:
             main()

@@ -2,7 +2,7 @@ import json
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class Dictionary:
         # How often each key was annotated with each answer, and each concept under any key.
         self.counts: Counter[tuple[str, Answer]] = Counter()
         self.concept_counts: Counter[int] = Counter()
+        # Names whose concepts this terminology lacks. They wake if a later one has them.
+        self.dormant: list[dict[str, Any]] = []
         self._decoded: dict[int, Name] = {}
         self._extra: list[Name] = []
         self._extra_by_key: dict[str, list[Name]] = defaultdict(list)
@@ -141,10 +143,11 @@ class Dictionary:
             self._extra_index = NameIndex.of_keys(keys, like=self.index)
         return self._extra_index
 
-    def state(self) -> State:
+    def records(self) -> list[dict[str, Any]]:
+        """The extra names by concept ID, to outlive this terminology. An added one has no count."""
         # Spellings of one key share a count, which goes with the first of them.
         counts = dict(self.counts)
-        extra = [
+        return self.dormant + [
             {
                 "text": name.text,
                 "ids": [self.terminology.ids[row] for row in name.answer],
@@ -154,20 +157,27 @@ class Dictionary:
             }
             for name in self._extra
         ]
+
+    def add_records(self, records: Iterable[dict[str, Any]]) -> None:
+        for record in records:
+            answer = self.answer_for(record["ids"])
+            if answer is None:
+                self.dormant.append(record)
+            elif record["count"] is None:
+                self.add_names(record["ids"][0], [record["text"]])
+            else:
+                self.add_mention(record["text"], answer, record["count"])
+
+    def state(self) -> State:
         return {
             **nest("terminology", self.terminology.state()),
             **nest("index", self.index.state()),
-            "extra_names": json.dumps(extra).encode(),
+            "extra_names": json.dumps(self.records()).encode(),
         }
 
     @classmethod
     def restore(cls, state: State) -> Self:
         terminology = Terminology.restore(section("terminology", state))
         dictionary = cls(terminology, NameIndex.restore(section("index", state)))
-        for name in json.loads(state["extra_names"]):
-            answer = dictionary.answer_for(name["ids"])
-            if name["count"] is None:
-                dictionary.add_names(name["ids"][0], [name["text"]])
-            elif answer is not None:
-                dictionary.add_mention(name["text"], answer, name["count"])
+        dictionary.add_records(json.loads(state["extra_names"]))
         return dictionary

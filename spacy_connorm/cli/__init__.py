@@ -6,10 +6,12 @@ import sys
 import typer
 
 from ..errors import ConnormError
-from .build import add_mentions, build
+from .build import add_mentions, build, move
 from .convert import convert
 from .crossval import crossval
+from .diff import diff
 from .evaluate import evaluate
+from .info import info
 from .link import link
 from .patterns import patterns
 
@@ -20,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (link, build, convert, evaluate, crossval, add_mentions, patterns):
+for command in (link, build, convert, evaluate, crossval, info, move, diff, add_mentions, patterns):
     app.command()(command)
 
 

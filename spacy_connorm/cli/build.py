@@ -11,12 +11,25 @@ from ..pipeline.whole import (
     new_pipeline,
     save_pipeline,
 )
-from .options import Encoding, NoEncoder, Pipeline, Threshold
+from .options import (
+    Language,
+    MoreSources,
+    NoEncoder,
+    Pipeline,
+    ReaderOptions,
+    Threshold,
+    terminology_source,
+)
+
+Source = Annotated[str, typer.Argument(help="A terminology's file or folder, or hpo.")]
+Output = Annotated[Path, typer.Argument(help="The folder to save the pipeline in.")]
 
 
 def build(
-    terminology: Annotated[str, typer.Argument(help="A terminology's file or folder, or hpo.")],
-    output: Annotated[Path, typer.Argument(help="The folder to save the pipeline in.")],
+    terminology: Source,
+    output: Output,
+    options: ReaderOptions = None,
+    also: MoreSources = None,
     encoder: Annotated[
         str | None, typer.Option(help="A Hugging Face model's name or folder.")
     ] = None,
@@ -24,14 +37,13 @@ def build(
     no_encoder: NoEncoder = False,
     spotter: Annotated[bool, typer.Option(help="Find mentions in raw text.")] = True,
     threshold: Threshold = None,
-    encoding: Encoding = "",
-    lang: Annotated[str, typer.Option(help="spaCy's code for the text's language.")] = "en",
+    lang: Language = "en",
 ) -> None:
     """Save a pipeline for a terminology. It loads with spacy.load, also offline."""
     check_output(output)
     block: dict[str, Any] = {"pooling": pooling} | ({"name": encoder} if encoder else {})
     config = {
-        "terminology": {"path": terminology, "encoding": encoding} if encoding else terminology,
+        "terminology": terminology_source(terminology, options, also),
         "encoder": None if no_encoder else block,
         "threshold": threshold,
     }
@@ -43,7 +55,7 @@ def build(
 def add_mentions(
     pipeline: Pipeline,
     corpus: Annotated[Path, typer.Argument(help="A .spacy file with gold IDs.")],
-    output: Annotated[Path, typer.Argument(help="The folder to save the result in.")],
+    output: Output,
 ) -> None:
     """Add a corpus's annotated mentions to a pipeline's names, without training."""
     check_output(output)
@@ -51,3 +63,19 @@ def add_mentions(
     count = find_normalizer(nlp).add_mentions(read_docs(corpus, nlp.vocab))
     save_pipeline(nlp, output)
     typer.echo(f"Added {count:,} mentions and saved the pipeline to {output}")
+
+
+def move(
+    pipeline: Pipeline,
+    terminology: Source,
+    output: Output,
+    options: ReaderOptions = None,
+    also: MoreSources = None,
+) -> None:
+    """Give a pipeline another release or terminology. Its models and added names stay."""
+    check_output(output)
+    nlp = load_pipeline(pipeline)
+    normalizer = find_normalizer(nlp)
+    normalizer.set_terminology(terminology_source(terminology, options, also))
+    save_pipeline(nlp, output)
+    typer.echo(f"Saved {len(normalizer.terminology):,} concepts to {output}")

@@ -2,35 +2,75 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-import spacy
 import typer
 
-from ..corpora import read_pubtator, to_doc, write_docs
+from ..corpora import read_corpus, to_docs, write_docs
+from ..corpora.formats import READERS
+from ..corpora.splits import split_docs
 from ..errors import ConnormError
-from ..files import DEFAULT_ENCODING
+from ..pipeline.whole import blank_pipeline
 from ..progress import progress
-from .options import Encoding
+from .options import Encoding, Language
 
 
 def convert(
-    source: Annotated[Path, typer.Argument(help="Annotations in PubTator format.")],
-    output: Annotated[Path, typer.Argument(help="A .spacy file, or a folder to put one in.")],
-    spans_key: Annotated[
-        str | None, typer.Option(help="Write this span group, which allows overlaps.")
+    source: Annotated[Path, typer.Argument(help="A file or folder of annotations.")],
+    output: Annotated[Path, typer.Argument(help="A .spacy file, or a folder to write into.")],
+    format: Annotated[
+        str | None, typer.Option(help=f"One of {', '.join(READERS)}.", show_default="recognised")
     ] = None,
-    encoding: Encoding = DEFAULT_ENCODING,
-    lang: Annotated[str, typer.Option(help="spaCy's code for the text's language.")] = "en",
+    split: Annotated[
+        str | None, typer.Option(help="Shares of train, dev and test documents, such as 80,10,10.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the split.")] = 0,
+    spans_key: Annotated[
+        str | None, typer.Option(help="Write this span group, not doc.ents.")
+    ] = None,
+    id_column: Annotated[
+        str | None, typer.Option(help="A list's column with the IDs, or BioC's infon.")
+    ] = None,
+    phrase_column: Annotated[
+        str | None, typer.Option(help="A list's column with the phrases: its header or number.")
+    ] = None,
+    encoding: Encoding = None,
+    lang: Language = "en",
 ) -> None:
-    """Turn annotations into a .spacy file with the gold IDs in kb_id."""
-    nlp = spacy.blank(lang)
+    """Turn annotations into .spacy files with the gold IDs in kb_id."""
+    shares = _parse_split(split, output) if split else None
     tally: Counter[str] = Counter()
-    annotated = progress(read_pubtator(source, tally, encoding), "Converting", "documents")
-    docs = [to_doc(nlp, text, tally, spans_key) for text in annotated]
+    texts = read_corpus(
+        source, tally, format, encoding=encoding, id_column=id_column, phrase_column=phrase_column
+    )
+    docs = to_docs(
+        blank_pipeline(lang), progress(texts, "Converting", "documents"), tally, spans_key
+    )
     if tally["mentions"] == tally["mentions without an ID"]:
-        raise ConnormError(f"{source} has no gold IDs. Each mention needs its concept's ID.")
-    if output.suffix != ".spacy":
-        output /= f"{Path(source.name.removesuffix('.gz')).stem}.spacy"
-    write_docs(docs, output)
-    for what, count in tally.most_common():
+        raise ConnormError(
+            f"{source} has no gold IDs in its {tally['mentions']:,} mentions. Each needs its "
+            "concept's ID. --id-column says where they are in a list or in BioC."
+        )
+    if shares:
+        parts = {
+            output / f"{name}.spacy": part for name, part in split_docs(docs, shares, seed).items()
+        }
+    elif output.suffix == ".spacy":
+        parts = {output: docs}
+    else:
+        parts = {output / f"{Path(source.absolute().name.removesuffix('.gz')).stem}.spacy": docs}
+    for what, count in (+tally).most_common():
         typer.echo(f"{count:>9,}  {what}")
-    typer.echo(f"Wrote {output}")
+    for path, part in parts.items():
+        write_docs(part, path)
+        typer.echo(f"Wrote {len(part):,} documents to {path}")
+
+
+def _parse_split(split: str, output: Path) -> dict[str, float]:
+    if output.suffix == ".spacy":
+        raise ConnormError("A split makes several files. Name a folder as the output.")
+    try:
+        shares = [float(share) for share in split.replace("/", ",").split(",")]
+    except ValueError:
+        shares = []
+    if len(shares) not in (2, 3) or not all(0 < share <= 100 for share in shares):
+        raise ConnormError(f"--split takes two or three shares, such as 80,10,10, not {split!r}.")
+    return dict(zip(("train", "dev", "test"), shares, strict=False))

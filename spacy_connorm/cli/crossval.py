@@ -1,14 +1,13 @@
 from pathlib import Path
 from typing import Annotated
 
-import srsly
 import typer
 
 from ..corpora.splits import given_folds, make_folds
-from ..errors import ConnormError
 from ..evaluation import spread
 from ..files import write_json
 from ..pipeline.runs import run_experiment
+from .options import parse_assignments
 from .tables import percent, print_table
 
 
@@ -31,7 +30,7 @@ def crossval(
     gpu_id: Annotated[int, typer.Option(help="The GPU to train on, or -1.")] = -1,
 ) -> None:
     """Cross-validate. Run the same command again to resume after an interruption."""
-    overrides = dict(map(_parse_setting, settings or []))
+    overrides = parse_assignments(settings, numbers=True)
     folders = given_folds(data) if data.is_dir() else make_folds(data, output / "data", folds, seed)
     runs = [
         run_experiment(
@@ -54,13 +53,3 @@ def crossval(
             for row, figures in summary.items()
         ),
     )
-
-
-def _parse_setting(setting: str) -> tuple[str, object]:
-    key, equals, value = setting.partition("=")
-    if not equals:
-        raise ConnormError(f"--set takes section.key=value, not {setting!r}.")
-    try:
-        return key, srsly.json_loads(value)
-    except ValueError:
-        return key, value

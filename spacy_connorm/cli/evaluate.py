@@ -14,6 +14,7 @@ _TITLES = {
     "cui_acc": "Strict accuracy",
     "cui_any_acc": "Any-gold accuracy",
     "cui_recall": "Candidate recall",
+    "link_precision": "Precision of links",
 }
 
 
@@ -72,7 +73,7 @@ def _print(figures: dict[str, Any]) -> None:
         cells = (" / ".join(map(percent, s[average].values())) for s in settings.values())
         rows.append([f"{average.capitalize()} P / R / F", *cells])
     typer.echo()
-    print_table(["", *settings], rows)
+    print_table(["Over the gold classes", *settings], rows)
     typer.echo()
     print_table(
         ["Stage", "Share", "Accuracy"],

@@ -11,10 +11,13 @@ from spacy.language import Language
 from ..errors import ConnormError
 from ..files import DEFAULT_ENCODING, plain_suffix, replacing
 from ..mentions import select_spans
+from ..pipeline.columns import linked_rows, open_terms
 from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
 from ..progress import progress
+from ..sheets import write_sheet
+from ..terminology.readers.release import as_list
 from .notes import Note, check_inputs, read_notes
-from .options import Encoding, NoEncoder, Threshold
+from .options import Encoding, NoEncoder, ReaderOptions, Threshold, terminology_source
 from .tables import print_table, printable
 
 Record = dict[str, Any]
@@ -37,6 +40,13 @@ def link(
         str | None,
         typer.Option("--terminology", "-t", help="Link to this one instead.", show_default="hpo"),
     ] = None,
+    options: ReaderOptions = None,
+    column: Annotated[
+        str | None, typer.Option(help="Link this column of a CSV, TSV or xlsx table of terms.")
+    ] = None,
+    xrefs: Annotated[
+        str, typer.Option(help="With --column, add these sources' codes, such as UMLS,SNOMEDCT_US.")
+    ] = "",
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here.")] = None,
     format: Annotated[
         Format | None,
@@ -47,26 +57,35 @@ def link(
     ] = False,
     threshold: Threshold = None,
     no_encoder: NoEncoder = False,
-    encoding: Encoding = DEFAULT_ENCODING,
+    encoding: Encoding = None,
 ) -> None:
     """Find the mentions in text and link them to concepts."""
-    check_inputs(inputs or [])
+    check_inputs(inputs or [], by_column=column is not None)
+    if column is not None and (len(inputs or []) != 1 or format):
+        raise ConnormError("--column takes one table, and writes the format of --output's name.")
+    table = open_terms(Path(inputs[0]), column, encoding) if inputs and column is not None else None
     if (
         output
         and output.exists()
         and any(Path(i).resolve() == output.resolve() for i in inputs or [])
     ):
         raise ConnormError(f"{output} is also an input. Name another output file.")
-    if pipeline and (terminology or no_encoder):
+    if pipeline and (terminology or options or no_encoder):
         raise ConnormError("A saved pipeline has its own terminology and encoder. Give it alone.")
     if pipeline:
         nlp = load_pipeline(pipeline)
     else:
         encoder = {"encoder": None} if no_encoder else {}
-        nlp = new_pipeline({"terminology": terminology or "hpo", **encoder})
+        nlp = new_pipeline(
+            {"terminology": terminology_source(terminology or "hpo", options, None), **encoder}
+        )
     if threshold is not None:
         find_normalizer(nlp).threshold = threshold
-    records = _link_notes(nlp, read_notes(inputs or [], encoding, jsonl_input))
+    if table:
+        rows = linked_rows(find_normalizer(nlp), *table, as_list(xrefs or None))
+        write_sheet(output, rows, table[0].delimiter or ",")
+        return
+    records = _link_notes(nlp, read_notes(inputs or [], encoding or DEFAULT_ENCODING, jsonl_input))
     if format is None and output and plain_suffix(output) in (".jsonl", ".ndjson", ".json"):
         format = Format.jsonl
     write = _write_jsonl if format == Format.jsonl else _write_tables

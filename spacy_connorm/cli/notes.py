@@ -1,6 +1,5 @@
 """The inputs of `connorm link`: strings, text files, JSON Lines and standard input."""
 
-import json
 import os.path
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import ConnormError
-from ..files import plain_suffix, read_lines
+from ..files import files_in, parse_json_lines, plain_suffix, read_lines
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _FILE_SUFFIXES = (*_JSON_LINES, ".txt", ".text", ".md", ".json", ".csv", ".tsv", ".xlsx", ".note")
@@ -29,12 +28,14 @@ def is_path(argument: str) -> bool:
     return plain_suffix(Path(argument)) in _FILE_SUFFIXES or os.path.isdir(folder)
 
 
-def check_inputs(arguments: Sequence[str]) -> None:
+def check_inputs(arguments: Sequence[str], by_column: bool) -> None:
     if not arguments and sys.stdin.isatty():
         raise ConnormError('Give some text or files, as in: connorm link "bad headaches"')
     for argument in arguments:
         if is_path(argument) and not os.path.exists(argument):
             raise ConnormError(f"{argument} does not exist. Check the path.")
+        if plain_suffix(Path(argument[-255:])) in (".csv", ".tsv", ".xlsx") and not by_column:
+            raise ConnormError(f"{argument} is a table. Name the column to link with --column.")
 
 
 def read_notes(arguments: Sequence[str], encoding: str, jsonl: bool) -> Iterator[Note]:
@@ -52,7 +53,7 @@ def read_notes(arguments: Sequence[str], encoding: str, jsonl: bool) -> Iterator
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = sorted(p for p in path.rglob("*") if plain_suffix(p) in (".txt", *_JSON_LINES))
+    files = [file for file in files_in(path) if plain_suffix(file) in (".txt", *_JSON_LINES)]
     if not files:
         raise ConnormError(f"{path} holds no .txt or .jsonl files.")
     return files
@@ -62,7 +63,7 @@ def _standard_input(encoding: str) -> Iterator[str]:
     sys.stdin.reconfigure(encoding=encoding, errors="strict", newline="")  # type: ignore[union-attr]
     try:
         yield from sys.stdin
-    except UnicodeError:
+    except (UnicodeError, LookupError):
         raise ConnormError(
             "Standard input has another encoding. Name it with --encoding."
         ) from None
@@ -72,13 +73,7 @@ def _parse(source: str, lines: Iterable[str], is_jsonl: bool) -> Iterator[Note]:
     if not is_jsonl:
         yield Note(source, "".join(lines))
         return
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            raise ConnormError(f"{source}, line {number}: expected one JSON object.") from None
+    for number, record in parse_json_lines(iter(lines), source):
         if not isinstance(record, dict) or not isinstance(record.get("text", 0), str | None):
             raise ConnormError(f'{source}, line {number}: expected an object with a "text" string.')
         yield Note(record.get("id", f"{source}:{number}"), record["text"] or "")

@@ -1,13 +1,16 @@
 """Options that several commands share."""
 
-from typing import Annotated
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import typer
 
-Encoding = Annotated[
-    str, typer.Option(help="The input files' encoding, such as cp1252.", show_default="UTF-8")
-]
+from ..errors import ConnormError
+
 Pipeline = Annotated[str, typer.Argument(help="A pipeline's folder or package name.")]
+Language = Annotated[str, typer.Option(help="spaCy's code for the text's language.")]
+Encoding = Annotated[str | None, typer.Option(help="The input's encoding, such as cp1252.")]
 NoEncoder = Annotated[
     bool, typer.Option("--no-encoder", help="Use the dictionary alone. Nothing is downloaded.")
 ]
@@ -15,3 +18,31 @@ Threshold = Annotated[
     float | None,
     typer.Option(min=0, max=1, help="Answer CUI-less below this score.", show_default="fitted"),
 ]
+ReaderOptions = Annotated[
+    list[str] | None,
+    typer.Option("--option", help="An option of the terminology's reader, such as sources=RXNORM."),
+]
+MoreSources = Annotated[
+    list[str] | None, typer.Option("--also", help="A further terminology to merge in.")
+]
+
+
+def parse_assignments(assignments: Iterable[str] | None, numbers: bool) -> dict[str, Any]:
+    """Read `key=value`, where the value is JSON or else text. Without `numbers` an ID stays text."""
+    parsed = {}
+    for assignment in assignments or ():
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise ConnormError(f"Expected key=value, not {assignment!r}.")
+        try:
+            parsed[key] = json.loads(
+                value, **({} if numbers else {"parse_int": str, "parse_float": str})
+            )  # type: ignore[arg-type]
+        except ValueError:
+            parsed[key] = value
+    return parsed
+
+
+def terminology_source(path: str, options: list[str] | None, also: list[str] | None) -> Any:
+    first = {"path": path, **parse_assignments(options, numbers=False)} if options else path
+    return [first, *also] if also else first

@@ -17,7 +17,9 @@ def patterns(
         "@misc": "spacy_connorm.Sieve.v1",
         "*": {"s": {"@misc": "spacy_connorm.EditPatterns.v1"}},
     }
-    linker = find_normalizer(open_pipeline_or_terminology(source, {"generator": sieve})).linker
+    linker = find_normalizer(
+        open_pipeline_or_terminology(source, {"generator": sieve, "encoder": None})
+    ).linker
     stage = next((s for s in linker.generator.stages if isinstance(s, EditPatterns)), None)
     if stage is None:
         raise ConnormError(f"{source} has no edit-pattern stage. Name its terminology instead.")

@@ -15,42 +15,71 @@ from spacy.vocab import Vocab
 from ..errors import ConnormError
 from ..files import replacing
 from ..mentions import NIL
-from .records import AnnotatedText
+from .records import AnnotatedText, Offsets
+
+OVERLAPS_KEY = "sc"
 
 
-def to_doc(
-    nlp: Language, annotated: AnnotatedText, tally: Counter[str], spans_key: str | None = None
-) -> Doc:
-    """Put the mentions in `doc.ents` or a span group, splitting tokens at their edges."""
-    text = annotated.text
-    trimmed = []
+def to_docs(
+    nlp: Language, texts: Iterable[AnnotatedText], tally: Counter[str], spans_key: str | None = None
+) -> list[Doc]:
+    """Put the mentions in a span group, or else in `doc.ents`.
+
+    Entities cannot overlap. If any mentions do, every document has them all in "sc" as well.
+    """
+    annotated = [_with_spans(nlp, text, tally) for text in texts]
+    left_out = 0
+    for doc, spans in annotated:
+        if spans_key is None:
+            doc.ents = filter_spans(spans)
+            left_out += len(spans) - len(doc.ents)
+        tally["documents"] += 1
+        tally["mentions"] += len(spans)
+        tally.update("CUI-less mentions" for span in spans if span.kb_id_ == NIL)
+        tally.update("mentions with several IDs" for span in spans if "|" in span.kb_id_)
+        tally.update("mentions without an ID" for span in spans if not span.kb_id_)
+        tally.update("discontinuous mentions" for span in spans if span.id_)
+    if left_out:
+        tally[f'overlapping mentions that need spans_key = "{OVERLAPS_KEY}"'] += left_out
+    for doc, spans in annotated if spans_key or left_out else ():
+        doc.spans[spans_key or OVERLAPS_KEY] = spans
+    return [doc for doc, _ in annotated]
+
+
+def _with_spans(
+    nlp: Language, annotated: AnnotatedText, tally: Counter[str]
+) -> tuple[Doc, list[Span]]:
+    """Tokens are split at the mentions' edges, so that each keeps its exact text."""
+    text = annotated.text.encode("utf-8", "replace").decode()
+    if len(text) > nlp.max_length:
+        raise ConnormError(
+            f"Document {annotated.id} is over {nlp.max_length:,} characters. Split it."
+        )
+    mentions = []
     for gold in annotated.spans:
-        written = text[gold.start : gold.end]
-        if not written.strip():
+        if pieces := sorted(_trimmed(text, *p) for p in gold.pieces if text[p[0] : p[1]].strip()):
+            mentions.append((pieces, gold))
+        else:
             tally["blank mentions (dropped)"] += 1
-            continue
-        start = gold.end - len(written.lstrip())
-        trimmed.append(gold._replace(start=start, end=start + len(written.strip())))
-    doc = _split_tokens(nlp.make_doc(text), sorted({i for g in trimmed for i in (g.start, g.end)}))
-    spans: list[Span] = []
-    for gold in trimmed:
+    edges = sorted({edge for pieces, _ in mentions for piece in pieces for edge in piece})
+    doc = _split_tokens(nlp.make_doc(text), edges)
+    starts = [token.idx for token in doc]
+    spans = []
+    for number, (pieces, gold) in enumerate(sorted(mentions, key=lambda mention: mention[0])):
+        runs = [(bisect_left(starts, start), bisect_left(starts, end)) for start, end in pieces]
+        group = f"pieces-{number}" if len(runs) > 1 else ""
+        if group:
+            doc.spans[group] = [doc[start:end] for start, end in runs]
         kb_id = "" if gold.ids is None else "|".join(gold.ids) or NIL
-        span = doc.char_span(gold.start, gold.end, gold.label or "CONCEPT", kb_id)
-        assert span is not None
-        spans.append(span)
-    if spans_key is None:
-        kept = filter_spans(spans)
-        if len(kept) < len(spans):
-            reason = "overlapping mentions (dropped: a span group would keep them)"
-            tally[reason] += len(spans) - len(kept)
-        doc.ents = spans = kept
-    else:
-        doc.spans[spans_key] = spans
-    tally["documents"] += 1
-    tally["mentions"] += len(spans)
-    tally.update("CUI-less mentions" for span in spans if span.kb_id_ == NIL)
-    tally.update("mentions without an ID" for span in spans if not span.kb_id_)
-    return doc
+        start, end = runs[0][0], max(end for _, end in runs)
+        spans.append(Span(doc, start, end, gold.label or "CONCEPT", kb_id=kb_id, span_id=group))
+    return doc, spans
+
+
+def _trimmed(text: str, start: int, end: int) -> Offsets:
+    written = text[start:end]
+    start = end - len(written.lstrip())
+    return start, start + len(written.strip())
 
 
 def _split_tokens(doc: Doc, edges: list[int]) -> Doc:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..errors import ConnormError
 from ..files import DEFAULT_ENCODING, read_lines
-from .records import AnnotatedText, GoldSpan
+from .records import AnnotatedText, GoldSpan, parse_ids
+from .standoff import DIFFERS
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)")
-_CUI_LESS = ("-1", "-", "nil", "cui-less")
 
 
 def read_pubtator(
@@ -34,14 +34,15 @@ def read_pubtator(
             )
         elif passage:
             document = document._replace(text=f"{document.text} {passage[3]}")
-        elif len(fields) >= 5 and fields[1].isdecimal() and fields[2].isdecimal():
+        elif len(fields) >= 5 and all(x.isdecimal() and len(x) < 10 for x in fields[1:3]):
             start, end = int(fields[1]), int(fields[2])
             if not start < end <= len(document.text):
                 raise ConnormError(f"{path}, line {number}: the offsets lie outside the text.")
             if document.text[start:end] != fields[3]:
-                tally["mentions that differ from the text at their offsets (kept)"] += 1
-            ids = _ids(fields[5]) if len(fields) > 5 else None
-            document.spans.append(GoldSpan(start, end, fields[4], ids))
+                tally[DIFFERS] += 1
+            # Composite mentions join IDs with "|", and those that need several concepts with "+".
+            ids = parse_ids(fields[5], "|+;,") if len(fields) > 5 else None
+            document.spans.append(GoldSpan(((start, end),), fields[4], ids))
         elif len(fields) >= 4 and not fields[1].isdecimal():
             tally["relation lines (ignored)"] += 1
         else:
@@ -51,9 +52,3 @@ def read_pubtator(
             )
     if document:
         yield document
-
-
-def _ids(field: str) -> tuple[str, ...] | None:
-    """Composite mentions join IDs with "|", and mentions that need several concepts with "+"."""
-    ids = [cui.strip() for cui in re.split(r"[|+]", field) if cui.strip()]
-    return tuple(cui for cui in ids if cui.lower() not in _CUI_LESS) if ids else None

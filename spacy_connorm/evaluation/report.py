@@ -19,10 +19,12 @@ def report(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     for outcome in outcomes:
         by_stage[outcome.source or "no candidate"].append(outcome.is_right)
     with_concept = [outcome for outcome in outcomes if outcome.gold]
+    linked = [outcome for outcome in outcomes if outcome.predicted]
     return {
         "mentions": len(outcomes),
         "unknown_gold": sum(not outcome.gold_is_known for outcome in outcomes),
         **accuracy_scores(outcomes),
+        "link_precision": sum(o.is_right for o in linked) / len(linked) if linked else None,
         "all": _classification_scores(outcomes),
         "with_concept": _classification_scores(with_concept) if with_concept else None,
         "stages": {

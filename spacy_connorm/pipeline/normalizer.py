@@ -15,10 +15,10 @@ from thinc.api import Optimizer, noop
 from ..errors import ConnormError
 from ..evaluation import Outcome
 from ..mentions import Mention, gold_ids, read_mentions, select_spans
-from ..ranking import Link, Linker, Trainer
+from ..ranking import Editor, Link, Linker, Trainer
 from ..ranking.trainer import GoldDocument
 from ..storage import State, pack_state, read_state, unpack_state, write_state
-from ..terminology import Terminology
+from ..terminology import Terminology, TerminologySource, load_terminology
 from .extensions import register_extensions, write_links
 
 logger = logging.getLogger("spacy_connorm")
@@ -49,6 +49,7 @@ class ConceptNormalizer(TrainablePipe):
         self.cfg: dict[str, Any] = {}
         self.linker = linker
         self.trainer = Trainer(linker, sample_repeats)
+        self.editor = Editor(linker, self.trainer)
         self.spans_key = spans_key
         self.linked_labels = None if labels is None else frozenset(labels)
         self.threshold = threshold
@@ -70,8 +71,31 @@ class ConceptNormalizer(TrainablePipe):
     def add_names(self, cui: str, names: str | Iterable[str]) -> None:
         """Give a concept more names. They count at once, win over all others and are saved."""
         with self.linker.lock:
-            self.linker.dictionary.add_names(cui, [names] if isinstance(names, str) else [*names])
+            self.linker.dictionary.add_names(cui, _listed(names))
             self.linker.clear_cache()
+
+    def remove_names(self, cui: str, names: str | Iterable[str]) -> None:
+        """Take names from a concept, be they the terminology's, added or learned."""
+        self.editor.remove_names(cui, _listed(names))
+
+    def add_concept(
+        self,
+        cui: str,
+        names: str | Iterable[str],
+        *,
+        types: str | Iterable[str] = (),
+        parents: str | Iterable[str] = (),
+    ) -> None:
+        """Add a concept. The first name is the preferred one."""
+        concept = {"names": _listed(names), "types": _listed(types), "parents": _listed(parents)}
+        self.editor.add_concept(cui.strip(), concept)
+
+    def remove_concepts(self, cuis: str | Iterable[str]) -> None:
+        self.editor.remove_concepts(_listed(cuis))
+
+    def set_terminology(self, source: TerminologySource) -> None:
+        """Move to another release or terminology, keeping the models and the user's changes."""
+        self.editor.move_to(load_terminology(source))
 
     def add_mentions(self, docs: Iterable[Doc]) -> int:
         """Add annotated mentions to the names, and change no weights. Returns how many."""
@@ -180,11 +204,11 @@ class ConceptNormalizer(TrainablePipe):
     def _state(self) -> State:
         with self.linker.lock:
             self.trainer.refit()
-            return self.linker.state() | self.trainer.state()
+            return self.linker.state() | self.trainer.state() | self.editor.state()
 
     def _restore(self, state: State) -> Self:
         self.linker.restore(state)
-        self.trainer = Trainer(self.linker, self.trainer.sample_repeats)
+        self.editor.restore(state)
         self.trainer.restore(state)
         return self
 
@@ -236,3 +260,7 @@ class ConceptNormalizer(TrainablePipe):
 
     def _offsets(self, doc: Doc) -> set[tuple[int, int]]:
         return {(span.start_char, span.end_char) for span in self._spans(doc)}
+
+
+def _listed(strings: str | Iterable[str]) -> list[str]:
+    return [strings] if isinstance(strings, str) else list(strings)

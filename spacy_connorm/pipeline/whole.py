@@ -12,11 +12,15 @@ from ..files import replacing
 from .normalizer import ConceptNormalizer
 
 
-def new_pipeline(config: dict[str, Any], *, spotter: bool = True, lang: str = "en") -> Language:
+def blank_pipeline(lang: str) -> Language:
     try:
-        nlp = spacy.blank(lang)
+        return spacy.blank(lang)
     except ImportError:
         raise ConnormError(f"spaCy cannot load the language {lang!r}. Try xx.") from None
+
+
+def new_pipeline(config: dict[str, Any], *, spotter: bool = True, lang: str = "en") -> Language:
+    nlp = blank_pipeline(lang)
     if spotter:
         nlp.add_pipe("concept_spotter")
     nlp.add_pipe("concept_normalizer", config=config)
@@ -37,10 +41,10 @@ def is_pipeline(path: Path) -> bool:
 
 
 def open_pipeline_or_terminology(source: str, config: dict[str, Any]) -> Language:
-    """A saved pipeline, or else one without models for the terminology at `source`."""
+    """A saved pipeline, or else a new one for the terminology at `source`."""
     if is_pipeline(Path(source)) or (not Path(source).exists() and is_package(source)):
         return load_pipeline(source)
-    return new_pipeline({"terminology": source, "encoder": None, **config})
+    return new_pipeline({"terminology": source, **config})
 
 
 def find_normalizer(nlp: Language) -> ConceptNormalizer:

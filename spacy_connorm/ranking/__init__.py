@@ -2,6 +2,7 @@
 
 from .cross_encoder import Ranker
 from .decision import Decision
+from .editor import Editor
 from .evidence_decision import EvidenceDecision
 from .link import Link
 from .linker import Linker
@@ -11,6 +12,7 @@ from .trainer import Trainer
 
 __all__ = [
     "Decision",
+    "Editor",
     "EvidenceDecision",
     "Link",
     "Linker",

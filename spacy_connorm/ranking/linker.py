@@ -1,7 +1,7 @@
 """The whole path from mentions to links, free of spaCy's pipeline."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from cachetools import LRUCache
@@ -47,11 +47,25 @@ class Linker:
     def dictionary(self) -> Dictionary:
         with self.lock:
             if self._dictionary is None:
-                terminology = self._load_terminology()
-                for types in self.label_types.values():
-                    terminology.check_types(types)
-                self._dictionary = Dictionary(terminology)
+                self._dictionary = Dictionary(self._checked(self._load_terminology()))
             return self._dictionary
+
+    def change_terminology(
+        self, terminology: Terminology, records: Iterable[dict[str, Any]]
+    ) -> None:
+        """Keep the models, and give them another dictionary with these extra names."""
+        dictionary = Dictionary(self._checked(terminology))
+        dictionary.add_records(records)
+        for stage in self.generator.trainable:
+            if state := stage.state(self.dictionary):
+                stage.restore(state, dictionary)
+        self._dictionary = dictionary
+        self.clear_cache()
+
+    def _checked(self, terminology: Terminology) -> Terminology:
+        for types in self.label_types.values():
+            terminology.check_types(types)
+        return terminology
 
     def link(self, mentions: Sequence[Mention], threshold: float | None) -> list[Link]:
         with self.lock:

@@ -154,6 +154,13 @@ class Trainer:
         linker.clear_cache()
         self._generator_changed = self._ranker_changed = False
 
+    def forget_lists(self) -> None:
+        """They hold concept rows, which mean nothing in another terminology."""
+        self._sample.clear()
+        self._lists.clear()
+        self._held_out_lists = []
+        self._generator_changed = self._ranker_changed = False
+
     def _to_learn_from(self, documents: Sequence[GoldDocument]) -> list[Annotation]:
         return [a for d in documents if not self._is_held_out(d) for a in self._annotations(d)]
 
@@ -207,3 +214,4 @@ class Trainer:
 
     def restore(self, state: State) -> None:
         self._learned = set(state["learned_documents"].tolist())
+        self.forget_lists()

@@ -52,6 +52,7 @@ class TerminologyBuilder:
         self.skipped: Counter[str] = Counter()
         self._rows: dict[str, int] = {}
         self._redirects: dict[str, str] = {}
+        self._earlier_redirects: dict[str, str] = {}
         self._names = _Column()
         self._types = _Column()
         self._xrefs = _Column()
@@ -79,6 +80,8 @@ class TerminologyBuilder:
         names = list(names)
         if any(len(name) > MAX_NAME_LENGTH for name in names):
             raise ConnormError(f"A name of {cui} is longer than {MAX_NAME_LENGTH} characters.")
+        if cui not in self._rows and cui in self._earlier_redirects:
+            cui = self._earlier_redirects[cui]
         row = self._rows.setdefault(cui, len(self._rows))
         self._names.add(row, names, kind)
         self._types.add(row, types)
@@ -93,6 +96,15 @@ class TerminologyBuilder:
         if old.strip():
             self._redirects.setdefault(old.strip(), new.strip())
 
+    def start_source(self) -> None:
+        """From here on, an ID that the sources so far have retired means its successor."""
+        ids = self.ids()
+        resolved = self._resolved_redirects(self._rows)
+        self._earlier_redirects = {old: ids[row] for old, row in resolved.items()}
+
+    def __contains__(self, cui: str) -> bool:
+        return cui in self._rows
+
     def ids(self) -> list[str]:
         return list(self._rows)
 
@@ -100,12 +112,13 @@ class TerminologyBuilder:
         total = len(self._rows)
         is_named = np.bincount(self._names.owners(), minlength=total) > 0
         kept = np.flatnonzero(is_named)
+        skipped = self.skipped + Counter({"IDs without a name": total - len(kept)})
         if not len(kept):
+            reasons = "".join(f" Skipped: {count:,} {reason}." for reason, count in skipped.items())
             raise ConnormError(
                 f"{self.meta['name']} holds no concepts. A terminology needs at least one ID "
-                "with a name."
+                f"with a name.{reasons}"
             )
-        skipped = self.skipped + Counter({"IDs without a name": total - len(kept)})
         named = (cui for cui, row in self._rows.items() if is_named[row])
         rows = {cui: row for row, cui in enumerate(named)}
         redirects = self._resolved_redirects(rows)

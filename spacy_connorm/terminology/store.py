@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,7 @@ class Terminology(Arrays, Mapping[str, Concept]):
         self.concept_parents = concept_parents
         self.definitions = definitions
         self._type_masks: dict[frozenset[str], np.ndarray] = {}
+        self._children: Ragged | None = None
 
     @property
     def name(self) -> str:
@@ -88,6 +89,9 @@ class Terminology(Arrays, Mapping[str, Concept]):
         row = self.row(cui)
         if row is None:
             raise KeyError(cui)
+        return self.concept(row)
+
+    def concept(self, row: int) -> Concept:
         names = [self.names[name] for name in self.name_rows(row)]
         return Concept(
             id=self.ids[row],
@@ -103,6 +107,23 @@ class Terminology(Arrays, Mapping[str, Concept]):
         """The current ID for a current, alternative or retired one."""
         row = self.row(cui)
         return None if row is None else self.ids[row]
+
+    def ancestors(self, cui: str) -> list[str]:
+        """The IDs of everything above a concept, nearest first."""
+        row = self.row(cui)
+        if row is None:
+            raise KeyError(cui)
+        return [self.ids[ancestor] for ancestor in self.above(row)]
+
+    def above(self, concept: int, through: Callable[[int], bool] = lambda row: True) -> list[int]:
+        return _reach(concept, self.concept_parents, through)[1:]
+
+    def below(self, concept: int) -> list[int]:
+        """The concept and everything under it."""
+        if self._children is None:
+            parents = self.concept_parents
+            self._children = Ragged.group(parents.values, parents.owners(), len(self))
+        return _reach(concept, self._children, lambda row: True)
 
     def row(self, cui: str) -> int | None:
         # The index lists the current IDs and then the alternative ones, so a current ID wins.
@@ -135,3 +156,14 @@ class Terminology(Arrays, Mapping[str, Concept]):
             mask[self.concept_types.owners()[np.isin(self.concept_types.values, codes)]] = True
             self._type_masks[types] = mask
         return self._type_masks[types]
+
+
+def _reach(start: int, edges: Ragged, through: Callable[[int], bool]) -> list[int]:
+    """Breadth first, from `start` on. UMLS has cycles, so each concept is visited once."""
+    reached, seen = [start], {start}
+    for row in reached:
+        if row == start or through(row):
+            new = [other for other in edges[row].tolist() if other not in seen]
+            reached += new
+            seen.update(new)
+    return reached

@@ -5,7 +5,7 @@ import spacy
 from helpers import write
 
 from spacy_connorm import ConnormError
-from spacy_connorm.corpora import read_pubtator, to_doc
+from spacy_connorm.corpora import read_corpus, to_docs
 
 PUBTATOR = """
 1|t|Chest pain
@@ -24,7 +24,7 @@ PUBTATOR = """
 
 def convert(path, spans_key=None):
     tally, nlp = Counter(), spacy.blank("en")
-    return [to_doc(nlp, text, tally, spans_key) for text in read_pubtator(path, tally)], tally
+    return to_docs(nlp, read_corpus(path, tally), tally, spans_key), tally
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

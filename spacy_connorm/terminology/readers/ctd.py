@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...errors import ConnormError
+from ...errors import ConnormError, located
 from ...files import DEFAULT_ENCODING, read_lines
 from ..builder import TerminologyBuilder
 from .medic import spellings
@@ -28,11 +28,12 @@ def read_ctd(path: Path, builder: TerminologyBuilder, encoding: str = DEFAULT_EN
             lists = {
                 column: list(filter(None, row.get(column, "").split("|"))) for column in columns
             }
-            builder.add(
-                row["DiseaseID"],
-                [row["DiseaseName"], *lists.get("Synonyms", [])],
-                types=lists.get("SlimMappings", []),
-                alt_ids=spellings([row["DiseaseID"], *lists.get("AltDiseaseIDs", [])]),
-                parents=lists.get("ParentIDs", []),
-                definition=row.get("Definition", ""),
-            )
+            with located(f"{path}, line {number}"):
+                builder.add(
+                    row["DiseaseID"],
+                    [row["DiseaseName"], *lists.get("Synonyms", [])],
+                    types=lists.get("SlimMappings", []),
+                    alt_ids=spellings([row["DiseaseID"], *lists.get("AltDiseaseIDs", [])]),
+                    parents=lists.get("ParentIDs", []),
+                    definition=row.get("Definition", ""),
+                )

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ...errors import ConnormError
+from ...errors import ConnormError, located
 from ...files import DEFAULT_ENCODING, read_lines
 from ..builder import TerminologyBuilder
 
@@ -22,7 +22,8 @@ def read_medic(path: Path, builder: TerminologyBuilder, encoding: str = DEFAULT_
         if not match:
             raise ConnormError(f"{path}, line {number}: expected ID|altID||name|synonym|...")
         ids = match[1].split("|")
-        builder.add(ids[0], match[2].split("|"), alt_ids=spellings(ids))
+        with located(f"{path}, line {number}"):
+            builder.add(ids[0], match[2].split("|"), alt_ids=spellings(ids))
 
 
 def spellings(ids: list[str]) -> list[str]:

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...errors import ConnormError
+from ...errors import ConnormError, located
 from ...files import DEFAULT_ENCODING, read_lines
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
+from .release import as_list
 
 _SCOPES = {
     "EXACT": NameKind.SYNONYM,
@@ -30,7 +31,7 @@ def read_obo(
     encoding: str = DEFAULT_ENCODING,
     synonym_scopes: Sequence[str] = tuple(_SCOPES),
 ) -> None:
-    scopes = [synonym_scopes] if isinstance(synonym_scopes, str) else synonym_scopes
+    scopes = as_list(synonym_scopes)
     if unknown := [scope for scope in scopes if scope.upper() not in _SCOPES]:
         raise ConnormError(f"Unknown synonym scope {unknown[0]!r}. Choose from {list(_SCOPES)}.")
     kinds = {_SCOPES[scope.upper()] for scope in scopes}
@@ -40,10 +41,8 @@ def read_obo(
         if title == "":
             builder.meta["version"] = next(iter(stanza["data-version"] + stanza["date"]), None)
         elif title == "[Term]":
-            try:
+            with located(f"{path}, term at line {number}"):
                 cui = _add_term(stanza, builder, kinds)
-            except ConnormError as error:
-                raise ConnormError(f"{path}, term at line {number}: {error}") from None
             if cui and stanza["name"]:
                 names[cui] = _plain(stanza["name"][0])
                 for parent in _ids(stanza["is_a"]):

@@ -1,61 +1,148 @@
-"""The plain table: CSV or TSV with a header that names `id` and `name`."""
+"""A table of IDs and names: the plain table, a user's own list, or MedCAT's CSV."""
 
-import csv
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import ConnormError
-from ...files import DEFAULT_ENCODING, read_lines
 from ...progress import progress
+from ...sheets import Sheet, check_id, header_key, open_sheet
 from ..builder import TerminologyBuilder
+from ..concept import NameKind
 
-_LISTS = ("synonyms", "types", "alt_ids", "xrefs", "parents")
+ID_HEADERS = [
+    "id",
+    "cui",
+    "code",
+    "conceptid",
+    "conceptcode",
+    "identifier",
+    "umlscui",
+    "umlsid",
+    "sctid",
+    "snomedid",
+    "snomedctid",
+    "snomedcode",
+    "icdcode",
+    "icd10code",
+    "hpoid",
+    "rxcui",
+    "termid",
+]
+NAME_HEADERS = [
+    "name",
+    "term",
+    "str",
+    "label",
+    "display",
+    "conceptname",
+    "preferredname",
+    "preferredterm",
+    "preferredlabel",
+    "canonicalname",
+    "termname",
+    "abbreviation",
+]
+_HEADERS = {
+    "id": ID_HEADERS,
+    "name": NAME_HEADERS,
+    "synonyms": ["synonyms", "synonym", "aliases", "alias"],
+    "types": ["types", "type", "typeids", "semantictypes", "semantictype", "tui"],
+    "alt_ids": ["altids", "altid"],
+    "xrefs": ["xrefs", "xref"],
+    "parents": ["parents", "parent", "parentid", "parentids"],
+    "definition": ["definition", "description", "desc"],
+}
+# These give the name only where no column has one of the usual headers.
+_LAST_RESORT_NAMES = ["description", "desc", "title", "text", "synonym", "synonyms"]
+_MEDCAT_HEADERS = {"namestatus", "typeids", "ontologies", "onto", "isunique"}
 
 
-def read_table(path: Path, builder: TerminologyBuilder, encoding: str = DEFAULT_ENCODING) -> None:
-    for number, row in progress(_rows(path, encoding), "Reading", "rows"):
-        lists = {column: row.get(column, "").split("|") for column in _LISTS}
-        names = [row.get("name", ""), *lists.pop("synonyms")]
+def read_table(
+    path: Path,
+    builder: TerminologyBuilder,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    id_column: str | None = None,
+    name_column: str | None = None,
+    synonyms_column: str | None = None,
+    types_column: str | None = None,
+    parents_column: str | None = None,
+) -> None:
+    id_keys = [header_key(id_column)] if id_column else ID_HEADERS
+    name_keys = [header_key(name_column)] if name_column else NAME_HEADERS + _LAST_RESORT_NAMES
+
+    def is_header(keys: list[str]) -> bool:
+        return not set(keys).isdisjoint(id_keys) and not set(keys).isdisjoint(name_keys)
+
+    table = open_sheet(path, is_header, encoding=encoding, sheet=sheet)
+    if not table.header:
+        if next(table.rows(), None) is None:
+            return
+        raise ConnormError(
+            f"{path} has no header with the columns {id_column or 'id'} and {name_column or 'name'}. "
+            "Add one, or name yours with the options id_column and name_column. For a file that "
+            "is no table, set the format option."
+        )
+    named = {
+        "id": id_column,
+        "name": name_column,
+        "synonyms": synonyms_column,
+        "types": types_column,
+        "parents": parents_column,
+    }
+    _add_rows(table, _find_columns(table, named), builder)
+
+
+def _find_columns(table: Sheet, named: dict[str, str | None]) -> dict[str, list[int]]:
+    keys = [header_key(title) for title in table.header]
+    columns = {field: [table.column(title)] for field, title in named.items() if title}
+    is_plain = keys.count("id") == keys.count("name") == 1
+
+    def free(headers: Sequence[str], numbered: bool = False) -> list[int]:
+        taken = {index for indexes in columns.values() for index in indexes}
+        stems = [key.rstrip("0123456789") if numbered else key for key in keys]
+        return [index for index, key in enumerate(stems) if key in headers and index not in taken]
+
+    for field, headers in _HEADERS.items():
+        if field in columns:
+            continue
+        if field in ("id", "name"):
+            found = free([field] if is_plain else headers) or free(_LAST_RESORT_NAMES)[:1]
+            if len(found) != 1:
+                titles = " or ".join(repr(table.header[index]) for index in found) or "no column"
+                raise ConnormError(
+                    f"{table.path}: the {field} could be in {titles}. Set the option {field}_column."
+                )
+            columns[field] = found
+        else:
+            columns[field] = free(headers, numbered=True)
+    return columns
+
+
+def _add_rows(table: Sheet, columns: dict[str, list[int]], builder: TerminologyBuilder) -> None:
+    keys = [header_key(title) for title in table.header]
+    is_medcat = keys == ["cui", "name"] or not _MEDCAT_HEADERS.isdisjoint(keys)
+    status = [keys.index(key) for key in ("namestatus", "tty") if is_medcat and key in keys]
+
+    def items(field: str) -> list[str]:
+        return [item for index in columns[field] for item in cells[index].split("|")]
+
+    def ids(field: str) -> list[str]:
+        return [cui for index in columns[field] for cui in check_id(cells[index]).split("|")]
+
+    for number, cells in progress(table.rows(), "Reading", "rows"):
+        names = items("name") if is_medcat else [cells[columns["name"][0]]]
+        is_preferred = any(cells[index].strip() in ("P", "PN") for index in status)
         try:
             builder.add(
-                row.get("id", ""),
-                names,
-                types=lists["types"],
-                alt_ids=lists["alt_ids"],
-                xrefs=lists["xrefs"],
-                parents=lists["parents"],
+                check_id(cells[columns["id"][0]]),
+                names + items("synonyms"),
+                kind=NameKind.PREFERRED if is_preferred else NameKind.SYNONYM,
+                types=items("types"),
+                alt_ids=ids("alt_ids"),
+                xrefs=items("xrefs"),
+                parents=ids("parents"),
+                definition=next((cells[index] for index in columns["definition"]), ""),
             )
         except ConnormError as error:
-            raise ConnormError(f"{path}, line {number}: {error}") from None
-
-
-def _rows(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = enumerate(read_lines(path, encoding))
-    skipped, header = next(((i, line) for i, line in lines if line.strip(" ,;\t\r\n")), (0, ""))
-    if not header:
-        return
-    delimiter = max(",\t;", key=header.count)
-    reader = csv.reader(
-        chain([header], (line for _, line in lines)),
-        delimiter=delimiter,
-        skipinitialspace=True,
-        strict=True,
-    )
-    try:
-        columns = [cell.strip().lower() for cell in next(reader)]
-        if not {"id", "name"} <= set(columns):
-            raise ConnormError(
-                f"{path}, line {skipped + 1}: a table's header needs the columns id and name. "
-                "For a file that is no table, set the format option."
-            )
-        for cells in reader:
-            if any(cell.strip() for cell in cells[len(columns) :]):
-                raise csv.Error("the row has more cells than the header")
-            if any(cell.strip() for cell in cells):
-                yield skipped + reader.line_num, dict(zip(columns, cells, strict=False))
-    except csv.Error as error:
-        raise ConnormError(
-            f"{path}, line {skipped + reader.line_num}: {error}. Put a cell that holds the "
-            "separator or a quotation mark in quotation marks, and double those inside it."
-        ) from None
+            raise table.error(number, error) from None

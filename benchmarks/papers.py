@@ -1,0 +1,123 @@
+"""The rows of docs/papers.md. Run from the repository's root; run again to resume.
+
+python benchmarks/papers.py xu askapatient --data assets
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Literal
+
+import typer
+
+from spacy_connorm import ConnormError
+from spacy_connorm.corpora.splits import given_folds
+from spacy_connorm.evaluation import spread
+from spacy_connorm.pipeline.runs import run_experiment
+
+NORMALIZER = "components.concept_normalizer"
+SEEDS = (0, 1, 2)
+
+
+def script(name, *arguments):
+    if subprocess.run([sys.executable, f"scripts/{name}.py", *map(str, arguments)]).returncode:
+        sys.exit(1)
+
+
+def configs(paper, *names):
+    return [Path("configs", paper, f"{name}.cfg") for name in names]
+
+
+def show(runs, title=""):
+    for row, figures in spread(runs).items():
+        each = " ".join(f"{100 * value:.1f}" for value in figures["runs"])
+        print(
+            f"| {row} {title} | {100 * figures['mean']:.2f} ± {100 * figures['sd']:.2f} | {each} |"
+        )
+
+
+def xu_table_2(corpus, folds, output, full, **options):
+    size = corpus if full else "small"
+    chain = configs("xu", f"{size}_classifier", f"{size}_ranker")
+    summed = {"+ classifier's score": {f"{NORMALIZER}.decision.scores": ["classifier", "ranker"]}}
+    runs = [
+        run_experiment(
+            chain, fold, output / fold.name, variants=summed, inject_gold=True, **options
+        )
+        for fold in folds
+    ]
+    show(runs)
+
+
+def xu_table_3(data, output, full, overrides, **options):
+    ranker = configs("xu", "mcn_ranker" if full else "small_dictionary_ranker")
+
+    def seeded(name, settings, **more):
+        return [
+            run_experiment(
+                ranker,
+                data,
+                output / f"{name}-{seed}",
+                overrides | settings | {"system.seed": seed},
+                **options,
+                **more,
+            )
+            for seed in SEEDS
+        ]
+
+    dictionary = run_experiment(configs("xu", "dictionary"), data, output / "dictionary", overrides)
+    plain = seeded("plain", {f"{NORMALIZER}.loss.lambda_": 0.0, f"{NORMALIZER}.loss.mu": 0.0})
+    regularized = seeded("regularized", {}, inject_gold=True)
+    show([dictionary])
+    show(plain, "without the regularizer")
+    show(regularized, "with the regularizer")
+
+
+def luo(data, output, overrides, **options):
+    vectors = data.with_name(f"{data.name}-vectors")
+    if not vectors.exists():
+        script("make_vectors", data, vectors)
+    rows = run_experiment(configs("luo", "em", "em_ed"), data, output / "rules", overrides)
+    with_vectors = overrides | {"paths.vectors": str(vectors)}
+    rows |= run_experiment(
+        configs("luo", "em_ed_dl"), data, output / "network", with_vectors, **options
+    )
+    for setting in ("all", "with_concept"):
+        print(f"\n| {setting} | Accuracy | Micro P / R / F | Macro | Weighted |")
+        for row, figures in rows.items():
+            scores = figures[setting]
+            averages = [scores[average].values() for average in ("micro", "macro", "weighted")]
+            cells = (" / ".join(f"{100 * value:.1f}" for value in prf) for prf in averages)
+            print(f"| {row} | {100 * scores['accuracy']:.1f} | {' | '.join(cells)} |")
+
+
+def main(
+    paper: Literal["xu", "luo"],
+    corpus: str,
+    data: Path = Path("assets"),
+    umls: Path = Path("META"),
+    size: Literal["small", "full"] = "small",
+    gpu_id: int = -1,
+):
+    """`--size full` runs Xu's own settings, with BioBERT."""
+    by_fold = paper == "xu" and corpus in ("askapatient", "twadr")
+    prepared = Path("corpus", f"{corpus}-folds" if by_fold else corpus)
+    script(
+        "prepare_corpus", corpus, data, prepared, "--umls", umls, "--fold", "all" if by_fold else 0
+    )
+    output = Path("metrics", f"{paper}-{corpus}" + (f"-{size}" if paper == "xu" else ""))
+    overrides = {f"{NORMALIZER}.spans_key": "sc"} if corpus in ("mcn", "share") else {}
+    options = {"overrides": overrides, "gpu_id": gpu_id}
+    if by_fold:
+        xu_table_2(corpus, given_folds(prepared), output, size == "full", **options)
+    elif paper == "xu":
+        xu_table_3(prepared, output, size == "full", **options)
+    else:
+        luo(prepared, output, **options)
+
+
+if __name__ == "__main__":
+    try:
+        typer.run(main)
+    except ConnormError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,47 @@
+"""What a dictionary holds, for `connorm info`."""
+
+from typing import Any
+
+import numpy as np
+
+from .dictionary import Dictionary
+
+_MOST_AMBIGUOUS = 10
+
+
+def summarize(dictionary: Dictionary) -> dict[str, Any]:
+    terminology = dictionary.terminology
+    records = dictionary.records()
+    per_type = np.bincount(terminology.concept_types.values, minlength=len(terminology.type_names))
+    types = zip(terminology.type_names, per_type.tolist(), strict=True)
+    return {
+        "source": terminology.name,
+        "version": terminology.version,
+        "counts": {
+            "concepts": len(terminology),
+            "names": len(terminology.names),
+            "alternative IDs": len(terminology.alt_ids),
+            "xrefs": len(terminology.xrefs),
+            "parent links": len(terminology.concept_parents.values),
+            "added names": sum(record["count"] is None for record in records),
+            "names from training": sum(record["count"] is not None for record in records),
+            "of these two, unused for lack of their concept": len(dictionary.dormant),
+        },
+        "types": dict(sorted(types, key=lambda item: -item[1])),
+        "ambiguous": _most_ambiguous(dictionary),
+        "skipped": terminology.meta["skipped"],
+    }
+
+
+def _most_ambiguous(dictionary: Dictionary) -> dict[str, int]:
+    """The terminology's names that the most concepts share, with how many."""
+    terminology, exact = dictionary.terminology, dictionary.index.exact
+    # Equal keys stand together, in the order of their concepts.
+    is_new_key = np.append(True, exact.hashes[1:] != exact.hashes[:-1])
+    concepts = terminology.name_concepts[exact.rows]
+    is_new_sense = is_new_key | np.append(True, concepts[1:] != concepts[:-1])
+    starts = np.flatnonzero(is_new_key)
+    senses = np.add.reduceat(is_new_sense.astype(np.int32), starts)
+    rows = exact.rows[starts]
+    top = np.lexsort((rows, -senses))[:_MOST_AMBIGUOUS]
+    return {terminology.names[int(rows[i])]: int(senses[i]) for i in top if senses[i] > 1}

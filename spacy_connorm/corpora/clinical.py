@@ -1,0 +1,57 @@
+"""The clinical corpora whose lines are fields joined by `||`: n2c2 2019 MCN and ShARe/CLEF."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..errors import ConnormError
+from ..files import DEFAULT_ENCODING, files_in, open_input, read_lines
+from .records import AnnotatedText, GoldSpan, parse_ids
+from .standoff import Located, Notes, align
+
+
+def read_mcn(
+    source: Path, tally: Counter[str], encoding: str = DEFAULT_ENCODING
+) -> Iterator[AnnotatedText]:
+    notes = Notes(source, encoding)
+    for path in [source] if source.is_file() else files_in(source):
+        if path.suffix == ".norm":
+            lines = _lines(path, encoding)
+            mentions = [_mention(place, "", fields[1:], "id||CUI") for place, fields in lines]
+            yield align(path.stem, notes.read(f"{path.stem}.txt", path), mentions, tally)
+
+
+def read_share(
+    source: Path, tally: Counter[str], encoding: str = DEFAULT_ENCODING
+) -> Iterator[AnnotatedText]:
+    notes = Notes(source, encoding)
+    for path in [source] if source.is_file() else filter(is_share_file, files_in(source)):
+        by_report = defaultdict(list)
+        for place, (report, *fields) in _lines(path, encoding):
+            by_report[report].append(
+                _mention(place, "".join(fields[:1]), fields[1:], "report||type||CUI")
+            )
+        for report, mentions in by_report.items():
+            note = notes.read(f"{report.removesuffix('.txt')}.txt", path)
+            yield align(report, note, mentions, tally)
+
+
+def is_share_file(path: Path) -> bool:
+    """Annotations and notes both end in .txt, and a note's first line has bars too."""
+    with open_input(path) as file:
+        return b"||disease_disorder||" in file.read(500).lower()
+
+
+def _lines(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line.strip():
+            fields = line.strip().removesuffix("||").split("||")
+            yield f"{path}, line {number}", [field.strip() for field in fields]
+
+
+def _mention(place: str, label: str, fields: Sequence[str], layout: str) -> Located:
+    offsets = fields[1:]
+    if not offsets or len(offsets) % 2 or not all(x.isdecimal() and len(x) < 10 for x in offsets):
+        raise ConnormError(f"{place}: expected {layout}||start||end, and any further start||end.")
+    pieces = tuple(zip(map(int, offsets[::2]), map(int, offsets[1::2]), strict=True))
+    return Located(GoldSpan(pieces, label, parse_ids(fields[0], "|, ")), place)

@@ -1,0 +1,116 @@
+"""A list of phrases with their IDs, in two or three columns, with or without a header."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..errors import ConnormError
+from ..sheets import Sheet, check_id, header_key, open_sheet
+from ..terminology.readers.table import ID_HEADERS
+from .records import AnnotatedText, parse_ids
+
+_PHRASE_HEADERS = ["phrase", "mention", "text", "term", "string", "verbatim", "name"]
+_ID = re.compile(r"[\w.:+/-]*\d[\w.:+/-]*")
+
+
+def read_phrases(
+    path: Path,
+    tally: Counter[str],
+    encoding: str | None = None,
+    id_column: str | None = None,
+    phrase_column: str | None = None,
+) -> Iterator[AnnotatedText]:
+    """A column is named by its header, or by its number from 1."""
+    titles = [header_key(c) for c in (id_column, phrase_column) if c and not c.isdecimal()]
+
+    def is_header(keys: list[str]) -> bool:
+        if titles:
+            return set(titles) <= set(keys)
+        return (
+            not set(keys).isdisjoint(ID_HEADERS)
+            and not any(map(str.isdecimal, keys))
+            and len(keys) > 1
+        )
+
+    sheet = open_sheet(path, is_header, encoding=encoding)
+    if titles and not sheet.header:
+        raise ConnormError(f"{path} has no header with the columns that were named.")
+    rows = list(sheet.rows())
+    if not rows:
+        return
+    width = len(sheet.header) or Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+    for number, cells in rows:
+        if any(cell.strip() for cell in cells[width:]):
+            raise sheet.error(number, "the row has more cells than the others. Is a quote missing?")
+        cells += [""] * (width - len(cells))
+    columns = [[cells[index] for _, cells in rows] for index in range(width)]
+    id_index = _given(sheet, id_column, width) if id_column else _find_ids(sheet, columns)
+    phrase_index = (
+        _given(sheet, phrase_column, width)
+        if phrase_column
+        else _find_phrases(sheet, columns, id_index)
+    )
+    first, *others = columns[id_index]
+    if not sheet.header and not _is_id(first) and others and all(map(_is_id, others)):
+        tally["header rows"] += 1
+        del rows[0]
+    for number, cells in rows:
+        try:
+            ids = parse_ids(check_id(cells[id_index]))
+        except ConnormError as error:
+            raise sheet.error(number, error) from None
+        yield AnnotatedText.phrase(cells[phrase_index].strip(), ids)
+
+
+def _given(sheet: Sheet, column: str, width: int) -> int:
+    if not column.isdecimal():
+        return sheet.column(column)
+    if not 1 <= int(column) <= width:
+        raise ConnormError(f"{sheet.path} has {width} columns, so there is no column {column}.")
+    return int(column) - 1
+
+
+def _is_id(cell: str) -> bool:
+    return all(map(_ID.fullmatch, parse_ids(cell) or ()))
+
+
+def _find_ids(sheet: Sheet, columns: Sequence[list[str]]) -> int:
+    found = [index for index, title in enumerate(sheet.header) if header_key(title) in ID_HEADERS]
+    if len(found) > 1:
+        # Beside `cui` or `code`, `id` is the row's own.
+        found = [index for index in found if header_key(sheet.header[index]) != "id"]
+    if not sheet.header:
+        bodies = [cells[1:] or cells for cells in columns]
+        found = [
+            index for index, cells in enumerate(bodies) if any(cells) and all(map(_is_id, cells))
+        ]
+    if len(found) != 1 or len(columns) < 2:
+        raise ConnormError(
+            f"{sheet.path}: it is not clear which column holds the concept IDs. Name it with "
+            "--id-column. For a file that is no list of phrases, use --format."
+        )
+    return found[0]
+
+
+def _find_phrases(sheet: Sheet, columns: Sequence[list[str]], id_index: int) -> int:
+    keys = [header_key(title) for title in sheet.header]
+    if titled := [keys.index(key) for key in _PHRASE_HEADERS if key in keys]:
+        return titled[0]
+    others = [index for index in range(len(columns)) if index != id_index]
+    texts = [index for index in others if not all(map(_is_id, columns[index]))] or others
+    # A concept's name or type is the same in each of its rows. Its phrases differ.
+    varied = [
+        index
+        for index in texts
+        if len(set(zip(columns[id_index], columns[index], strict=True)))
+        > len(set(columns[id_index]))
+    ]
+    variety = {index: len(set(columns[index])) for index in varied or texts}
+    best = [index for index, count in variety.items() if count == max(variety.values())]
+    # Where nothing tells them apart, the usual layout is ID, name, phrase.
+    if len(best) == 1 or (id_index == 0 and best == [1, 2]):
+        return best[-1]
+    raise ConnormError(
+        f"{sheet.path}: it is not clear which column holds the phrases. Name it with --phrase-column."
+    )

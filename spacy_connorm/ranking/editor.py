@@ -1,0 +1,90 @@
+"""Changing a linker's terminology without retraining it."""
+
+import logging
+from copy import deepcopy
+from dataclasses import asdict
+
+from ..errors import ConnormError
+from ..storage import State
+from ..terminology import Terminology
+from ..terminology.edits import Edits, check_new_concept
+from ..terminology.folding import fold
+from .linker import Linker
+from .trainer import Trainer
+
+logger = logging.getLogger("spacy_connorm")
+
+
+class Editor:
+    """Each change rebuilds the terminology, and takes effect whole or not at all."""
+
+    def __init__(self, linker: Linker, trainer: Trainer) -> None:
+        self.linker = linker
+        self.trainer = trainer
+        self.edits = Edits()
+
+    def add_concept(self, cui: str, concept: dict[str, list[str]]) -> None:
+        edits, terminology = deepcopy(self.edits), self.linker.dictionary.terminology
+        check_new_concept(cui, concept["names"])
+        if cui in terminology:
+            raise ConnormError(f"{cui} exists already. add_names gives it more names.")
+        edits.added_concepts[cui] = concept | {"parents": [*map(self._current, concept["parents"])]}
+        edits.removed_names.pop(cui, None)
+        self._rebuild(terminology, edits)
+
+    def remove_concepts(self, cuis: list[str]) -> None:
+        edits = deepcopy(self.edits)
+        for cui in map(self._current, cuis):
+            edits.added_concepts.pop(cui, None)
+            edits.removed_concepts.append(cui)
+        self._rebuild(self.linker.dictionary.terminology, edits)
+
+    def remove_names(self, cui: str, names: list[str]) -> None:
+        edits, dictionary, cui = deepcopy(self.edits), self.linker.dictionary, self._current(cui)
+        keys = set(map(fold, names))
+        if not keys <= {
+            name.key for name in dictionary.names_of(dictionary.answer_for([cui]) or ())
+        }:
+            raise ConnormError(f"One of these is not a name of {cui}.")
+        if keys.issuperset(map(fold, dictionary.terminology[cui].names)):
+            raise ConnormError(f"{cui} would be left without a name. Use remove_concepts.")
+        edits.removed_names[cui] = sorted(keys.union(edits.removed_names.get(cui, ())))
+        self._rebuild(dictionary.terminology, edits, unwanted={(cui, key) for key in keys})
+
+    def move_to(self, terminology: Terminology) -> None:
+        self._rebuild(terminology, self.edits)
+        if dormant := self.linker.dictionary.dormant:
+            logger.warning(
+                "%d added names and training mentions belong to concepts that %s lacks, such as %s. "
+                "They stay in the pipeline, unused.",
+                len(dormant),
+                terminology.name,
+                "|".join(dormant[0]["ids"]),
+            )
+
+    def _current(self, cui: str) -> str:
+        terminology = self.linker.dictionary.terminology
+        current = terminology.resolve(cui)
+        if current is None:
+            raise ConnormError(f"{terminology.name} has no concept {cui!r}.")
+        return current
+
+    def _rebuild(
+        self, terminology: Terminology, edits: Edits, unwanted: set[tuple[str, str]] | None = None
+    ) -> None:
+        with self.linker.lock:
+            self.trainer.refit()
+            records = [
+                record
+                for record in self.linker.dictionary.records()
+                if not unwanted or ("|".join(record["ids"]), fold(record["text"])) not in unwanted
+            ]
+            self.linker.change_terminology(edits.apply(terminology), records)
+            self.trainer.forget_lists()
+            self.edits = edits
+
+    def state(self) -> State:
+        return {"edits": asdict(self.edits)}
+
+    def restore(self, state: State) -> None:
+        self.edits = Edits(**state.get("edits", {}))

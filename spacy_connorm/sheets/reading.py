@@ -1,0 +1,202 @@
+import csv
+import logging
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from ..errors import ConnormError
+from ..files import DEFAULT_ENCODING, open_input, plain_suffix, read_lines
+from .cells import TypedCell
+
+logger = logging.getLogger("spacy_connorm")
+
+MAX_UNZIPPED_BYTES = 2 * 10**9
+_HEADER_WITHIN = 100
+_SAMPLE_BYTES = 4_000_000
+_DELIMITERS = "\t,;|"
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table. `header` is empty where none was found, and `delimiter` for a workbook."""
+
+    path: Path
+    header: list[str]
+    delimiter: str
+    _rows_below: Callable[[int], Iterator[Row]]
+    _header_line: int
+
+    def rows(self, keep_empty: bool = False) -> Iterator[Row]:
+        """The numbered rows below the header, each at least as wide as it."""
+        width, empty = len(self.header), []
+        for number, cells in self._rows_below(self._header_line):
+            if width and cells == self.header:
+                continue
+            if self.delimiter and width and any(cell.strip() for cell in cells[width:]):
+                raise self.error(
+                    number, f"the row has more cells than the header. {_QUOTING_ADVICE}"
+                )
+            row = number, cells + [""] * (width - len(cells))
+            if any(cell.strip() for cell in cells):
+                yield from empty
+                yield row
+                empty.clear()
+            elif keep_empty:
+                empty.append(row)
+
+    def column(self, title: str) -> int:
+        keys = [header_key(cell) for cell in self.header]
+        if keys.count(header_key(title)) > 1:
+            raise self.error(self._header_line, f"several columns are named {title!r}.")
+        if header_key(title) not in keys:
+            raise self.error(self._header_line, f"there is no column {title!r}.")
+        return keys.index(header_key(title))
+
+    def error(self, number: int, cause: object) -> ConnormError:
+        return ConnormError(f"{self.path}, {'line' if self.delimiter else 'row'} {number}: {cause}")
+
+
+_QUOTING_ADVICE = (
+    "Put a cell that holds the separator or a quotation mark in quotation marks, and double "
+    "those inside it."
+)
+
+
+def header_key(title: str) -> str:
+    """`Concept ID`, `concept_id` and `conceptId` are one header."""
+    return re.sub(r"[\W_]", "", title).casefold()
+
+
+def open_sheet(
+    path: Path,
+    is_header: Callable[[list[str]], bool],
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Sheet:
+    """Find the header, below any title, by testing each row's `header_key`s."""
+    if plain_suffix(path) in (".xls", ".ods", ".numbers"):
+        raise ConnormError(f"{path} is in a format that cannot be read. Save it as xlsx or CSV.")
+    readings: list[tuple[str, Callable[[int], Iterator[Row]]]]
+    if plain_suffix(path) in (".xlsx", ".xlsm"):
+        readings = [("", partial(_workbook_rows, path, name)) for name in _sheet_names(path, sheet)]
+        heads = [list(islice(rows(0), _HEADER_WITHIN)) for _, rows in readings]
+    else:
+        encoding = encoding or _encoding_of(path)
+        lines = list(islice(read_lines(path, encoding), _HEADER_WITHIN))
+        readings = [(d, partial(_text_rows, path, encoding, d)) for d in _DELIMITERS]
+        heads = [list(_loosely_parsed(lines, delimiter)) for delimiter in _DELIMITERS]
+    headers = [
+        (len(cells), -index, -number, cells)
+        for index, head in enumerate(heads)
+        for number, cells in [row for row in head if is_header([*map(header_key, row[1])])][:1]
+    ]
+    if headers:
+        # Of a workbook the first sheet that fits; of a text the separator that splits the most.
+        _, index, number, cells = max(headers) if readings[0][0] else headers[0]
+        return Sheet(path, cells, *readings[-index], -number)
+    best = max(range(len(heads)), key=lambda index: _regularity(heads[index]))
+    return Sheet(path, [], *readings[best], 0)
+
+
+def _regularity(rows: Iterable[Row]) -> int:
+    return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
+
+
+def _encoding_of(path: Path) -> str:
+    """Spreadsheets save text as UTF-8, as UTF-16 or in Windows' Western code page."""
+    from bs4 import UnicodeDammit
+
+    with open_input(path) as file:
+        sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
+        sample += file.read(len(sample) % 2)
+    found = UnicodeDammit(sample, user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding
+    if found in ("cp1252", "latin-1"):
+        logger.warning(
+            "%s is not UTF-8, and is read as %s. The encoding option sets it.", path, found
+        )
+    return (
+        DEFAULT_ENCODING if found in (None, "utf-8") else re.sub(r"(?<=16|32)[lb]e", "", str(found))
+    )
+
+
+def _loosely_parsed(lines: list[str], delimiter: str) -> Iterator[Row]:
+    """Line by line, so that a stray quotation mark in a title hides nothing below it."""
+    for number, line in enumerate(lines, 1):
+        start = line[: csv.field_size_limit()]
+        yield number, next(csv.reader([start], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _text_rows(path: Path, encoding: str, delimiter: str, skipped: int) -> Iterator[Row]:
+    def parse(quoted: bool) -> Iterator[Row]:
+        reader = csv.reader(
+            islice(read_lines(path, encoding), skipped, None),
+            delimiter=delimiter,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        start = skipped + 1
+        try:
+            for cells in reader:
+                yield start, cells
+                start = skipped + reader.line_num + 1
+        except csv.Error as error:
+            raise _BadQuoting(f"{path}, line {start}: {error}. {_QUOTING_ADVICE}") from None
+
+    # A spreadsheet quotes the cells of a TSV. A program rarely does, and leaves bare marks in them.
+    try:
+        quoted = delimiter != "\t" or all(parse(quoted=True))
+    except _BadQuoting:
+        quoted = False
+    return parse(quoted)
+
+
+class _BadQuoting(ConnormError):
+    pass
+
+
+def _sheet_names(path: Path, wanted: str | None) -> list[str]:
+    from openpyxl import load_workbook
+
+    with open_input(path) as file:
+        try:
+            if (
+                sum(item.file_size for item in zipfile.ZipFile(file).infolist())
+                > MAX_UNZIPPED_BYTES
+            ):
+                raise OSError(f"it unpacks to over {MAX_UNZIPPED_BYTES:,} bytes. Save it as CSV")
+            sheets = load_workbook(file, read_only=True).worksheets
+        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
+            raise ConnormError(f"{path} is damaged, encrypted or not an xlsx workbook.") from None
+    names = [sheet.title for sheet in sorted(sheets, key=lambda s: s.sheet_state != "visible")]
+    if wanted is not None and wanted not in names:
+        raise ConnormError(f"{path} has no sheet {wanted!r}. Its sheets: {', '.join(names)}.")
+    return names if wanted is None else [wanted]
+
+
+def _workbook_rows(path: Path, name: str, skipped: int) -> Iterator[Row]:
+    from openpyxl import load_workbook
+
+    with open_input(path) as file:
+        sheet = load_workbook(file, read_only=True, data_only=True)[name]
+        # Some writers state a wrong size, which would cut the table short.
+        sheet.reset_dimensions()
+        try:
+            for number, cells in enumerate(sheet.iter_rows(min_row=skipped + 1), skipped + 1):
+                yield number, [_cell_text(cell.value, cell.number_format) for cell in cells]
+        except (zipfile.BadZipFile, SyntaxError):
+            raise ConnormError(f"{path} is damaged. Save it again.") from None
+
+
+def _cell_text(value: object, number_format: str | None) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return TypedCell.of(value, number_format or "")

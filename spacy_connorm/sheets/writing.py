@@ -1,0 +1,60 @@
+import csv
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from ..files import plain_suffix, replacing
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"\s*[+-]?[\d.,]*(?:[eE][+-]?\d+)?\s*%?")
+
+Rows = Iterable[Sequence[str | float]]
+
+
+def write_sheet(path: Path | None, rows: Rows, delimiter: str = ",") -> None:
+    """Write CSV, TSV or xlsx, by the extension. No text in it runs as a formula."""
+    if path is None:
+        _write_text(sys.stdout, rows, delimiter)
+        return
+    suffix = plain_suffix(path)
+    with replacing(path) as draft:
+        if suffix == ".xlsx":
+            _write_workbook(draft, rows)
+            return
+        if suffix in (".tsv", ".csv"):
+            delimiter = "\t" if suffix == ".tsv" else delimiter.replace("\t", ",")
+        # Without the byte order mark Excel misreads every accent.
+        with draft.open("w", encoding="utf-8-sig", newline="") as file:
+            _write_text(file, rows, delimiter)
+
+
+def _write_text(file: TextIO, rows: Rows, delimiter: str) -> None:
+    def defused(cell: str | float) -> str | float:
+        runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+        return f"'{cell}" if runs else cell
+
+    csv.writer(file, delimiter=delimiter).writerows(map(defused, row) for row in rows)
+
+
+def _write_workbook(path: Path, rows: Rows) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet("Links")
+
+    def as_cell(content: str | float) -> object:
+        value = getattr(content, "value", content)
+        # A number shown with leading zeros is an ID, and stays as it was shown.
+        if not isinstance(value, str) and not re.match(r"0\d", str(content)):
+            return value
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(content)))
+        cell.data_type = "s"
+        return cell
+
+    for row in rows:
+        sheet.append([as_cell(content) if content != "" else None for content in row])
+    workbook.save(path)

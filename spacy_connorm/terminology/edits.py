@@ -1,0 +1,49 @@
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import ConnormError
+from .builder import TerminologyBuilder
+from .folding import fold
+from .store import Terminology
+from .subsets import copy_into, subset
+
+
+@dataclass
+class Edits:
+    """A user's changes to a terminology. They are kept, to be made again in the next release."""
+
+    added_concepts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    removed_concepts: list[str] = field(default_factory=list)
+    removed_names: dict[str, list[str]] = field(default_factory=dict)
+
+    def apply(self, terminology: Terminology) -> Terminology:
+        if not (self.added_concepts or self.removed_concepts or self.removed_names):
+            return terminology
+        kept = subset(terminology)
+        # Only a current ID: a concept that a removed one was merged into has to stay.
+        for cui in self.removed_concepts:
+            if terminology.resolve(cui) == cui:
+                kept[terminology.row(cui)] = False
+        unwanted = {
+            (terminology.resolve(cui), key)
+            for cui, keys in self.removed_names.items()
+            for key in keys
+        }
+        edited = {cui for cui, _ in unwanted}
+
+        def keeps_name(cui: str, name: str) -> bool:
+            return cui not in edited or (cui, fold(name)) not in unwanted
+
+        builder = TerminologyBuilder(terminology.name)
+        copy_into(builder, terminology, kept, keeps_name)
+        builder.start_source()
+        for cui, concept in self.added_concepts.items():
+            names = [name for name in concept["names"] if keeps_name(cui, name)]
+            builder.add(cui, names, types=concept["types"], parents=concept["parents"])
+        return builder.build()
+
+
+def check_new_concept(cui: str, names: list[str]) -> None:
+    TerminologyBuilder("").add(cui, names)
+    if not names or not all(map(fold, names)):
+        raise ConnormError(f"{cui} needs at least one name, and each needs a letter or digit.")

@@ -1,0 +1,66 @@
+"""Choosing part of a terminology, and copying it into a new one."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import ConnormError
+from ..files import read_lines
+from .builder import TerminologyBuilder
+from .concept import NameKind
+from .readers.release import as_list
+from .store import Terminology
+
+
+def subset(
+    terminology: Terminology,
+    subtrees: str | Sequence[str] | None = None,
+    ids: str | Path | Sequence[str] | None = None,
+    types: str | Sequence[str] | None = None,
+) -> np.ndarray:
+    """A mask of the concepts that are in `subtrees` or `ids`, and have one of `types`."""
+    kept = np.full(len(terminology), subtrees is None and ids is None)
+    for root in as_list(subtrees):
+        kept[list(terminology.below(_row(terminology, root)))] = True
+    if isinstance(ids, Path) or (isinstance(ids, str) and Path(ids[:255]).is_file()):
+        ids = [line.strip() for line in read_lines(Path(ids)) if line.strip()]
+    kept[[_row(terminology, cui) for cui in as_list(ids)]] = True
+    if types is not None:
+        kept &= terminology.type_mask(frozenset([types] if isinstance(types, str) else types))
+    return kept
+
+
+def _row(terminology: Terminology, cui: str) -> int:
+    row = terminology.row(cui)
+    if row is None:
+        raise ConnormError(f"{terminology.name} has no concept {cui!r} to cut it to.")
+    return row
+
+
+def copy_into(
+    builder: TerminologyBuilder,
+    terminology: Terminology,
+    kept: np.ndarray,
+    keeps_name: Callable[[str, str], bool] = lambda cui, name: True,
+) -> None:
+    """Copy the concepts of a mask. One whose parent is left out hangs on its nearest ancestors."""
+    builder.meta.update(terminology.meta)
+    builder.skipped.update(terminology.meta["skipped"])
+    builder.skipped["concepts cut or removed"] += int(np.count_nonzero(~kept))
+    for row in np.flatnonzero(kept).tolist():
+        concept = terminology.concept(row)
+        kinds = terminology.name_kinds[terminology.name_rows(row)].tolist()
+        for name, kind in zip(concept.names, kinds, strict=True):
+            if keeps_name(concept.id, name):
+                builder.add(concept.id, [name], kind=NameKind(kind))
+        ancestors = terminology.above(row, through=lambda parent: not kept[parent])
+        builder.add(
+            concept.id,
+            types=concept.types,
+            xrefs=concept.xrefs,
+            parents=[terminology.ids[ancestor] for ancestor in ancestors if kept[ancestor]],
+            definition=concept.definition,
+        )
+    for alt_id, row in zip(terminology.alt_ids, terminology.alt_id_concepts.tolist(), strict=True):
+        builder.redirect(alt_id, terminology.ids[row])

@@ -1,0 +1,50 @@
+import csv
+
+import pytest
+from helpers import write
+from openpyxl import load_workbook
+
+TERMS = "id,name,types,xrefs\n01,Chest pain,Symptom,ICD:R07.4|UMLS:C1\n02,=Pain(),Symptom,\n"
+TABLE = "Export\nMRN;Diagnosis;score\n007;chest pains;-1,5\n;;\n008;;=1+1\n009;pain;\n010;qqq;\n"
+
+
+@pytest.fixture
+def command(tmp_path):
+    table, terms = write(tmp_path / "in.csv", TABLE), write(tmp_path / "t.csv", TERMS)
+    return ["link", table, "-t", terms, "--no-encoder"]
+
+
+def test_a_column_is_linked_and_the_rest_kept(connorm, command, tmp_path):
+    assert connorm(*command, "--column", "diagnosis", "--xrefs", "ICD", "-o", tmp_path / "o.csv").ok
+    with (tmp_path / "o.csv").open(encoding="utf-8-sig") as file:
+        header, *rows = csv.reader(file, delimiter=";")
+    assert header[:5] == ["MRN", "Diagnosis", "score", "linked_concept_id", "linked_concept_name"]
+    assert [row[:7] for row in rows] == [
+        ["007", "chest pains", "-1,5", "01", "Chest pain", "Symptom", "R07.4"],
+        [""] * 7,
+        ["008", "", "'=1+1", "", "", "", ""],
+        ["009", "pain", "", "02", "'=Pain()", "Symptom", ""],
+        ["010", "qqq", "", "", "", "", ""],
+    ]
+    score, runners_up, version = rows[0][7:]
+    assert float(score) > 0.9 and runners_up.startswith("02 =Pain() (0.0") and version == "t.csv"
+
+
+def test_nothing_in_a_workbook_is_a_formula(connorm, command, tmp_path):
+    assert connorm(*command, "--column", "diagnosis", "-o", tmp_path / "o.xlsx").ok
+    sheet = load_workbook(tmp_path / "o.xlsx").active
+    cells = [(sheet[name].value, sheet[name].data_type) for name in ("A2", "C4", "E5")]
+    assert cells == [("007", "s"), ("=1+1", "s"), ("=Pain()", "s")]
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ([], "Name the column"),
+        (["--column", "dx"], "no column 'dx'"),
+        (["--column", "diagnosis", "--xrefs", "SNOMED"], "It has: ICD, UMLS"),
+    ],
+)
+def test_faults(connorm, command, tmp_path, more, message):
+    assert message in connorm(*command, *more, "-o", tmp_path / "o.csv").error
+    assert not (tmp_path / "o.csv").exists()

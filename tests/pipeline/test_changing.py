@@ -1,0 +1,101 @@
+import json
+
+import pytest
+import spacy
+from helpers import examples, link, marked, normalizer, pipeline, write
+
+from spacy_connorm import ConnormError
+
+NEWER = "id,name,alt_ids,synonyms\nN2,Diabetes mellitus,D2,\nD1,Myocardial infarction,,MI|heart attack\nS2,Pain,,\nN9,Gout,,\n"
+
+
+def reloaded(nlp, folder):
+    nlp.to_disk(folder)
+    return spacy.load(folder)
+
+
+def cuis(nlp, *texts):
+    return [result.cui for result in normalizer(nlp).normalize(texts)]
+
+
+def test_concepts_and_names_are_added_and_removed(nlp, tmp_path):
+    pipe = normalizer(nlp)
+    pipe.add_concept("L1", ["Ward fever", "WF"], types="Disease", parents=["OLD1"])
+    pipe.add_names("S2", ["ouch", "yow"])
+    pipe.remove_names("S2", "ouch")
+    pipe.remove_names("D14", "COLD")
+    pipe.remove_concepts("D12")
+    for copy in (nlp, reloaded(nlp, tmp_path)):
+        assert cuis(copy, "ward fevers", "ouch", "yow", "cold", "pneumonia") == [
+            "L1",
+            None,
+            "S2",
+            "S3",
+            None,
+        ]
+        assert normalizer(copy).terminology.ancestors("L1") == ["D1"]
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments", "message"),
+    [
+        ("add_concept", ["D1", "x"], "exists already"),
+        ("add_concept", ["L1", []], "at least one name"),
+        ("remove_concepts", [["S2", "nope"]], "no concept 'nope'"),
+        ("remove_names", ["S2", "pain"], "without a name"),
+        ("remove_names", ["S2", "other"], "not a name of S2"),
+        ("set_terminology", ["absent.csv"], "does not exist"),
+    ],
+)
+def test_a_refused_change_changes_nothing(nlp, method, arguments, message):
+    before = nlp.to_bytes()
+    with pytest.raises(ConnormError, match=message):
+        getattr(normalizer(nlp), method)(*arguments)
+    assert nlp.to_bytes() == before
+
+
+def test_a_trained_pipeline_moves_with_its_ranker_and_its_users_changes(
+    terms, tiny_bert, tmp_path, connorm
+):
+    nlp = pipeline(terms, model={"name": tiny_bert}, decision={"held_out_share": 0.0})
+    docs = [marked(nlp, "[odd diabetes]", ["D2"])]
+    nlp.update(examples(nlp, docs), sgd=nlp.initialize(lambda: examples(nlp, docs)))
+    pipe = normalizer(nlp)
+    pipe.add_names("D2", "sugar disease")
+    pipe.add_names("S4", "sore nut")
+    pipe.add_concept("L1", "Ward fever")
+    pipe.remove_names("D1", "MI")
+    nlp.to_disk(tmp_path / "old")
+    assert connorm(
+        "move", tmp_path / "old", write(tmp_path / "new.csv", NEWER), tmp_path / "new"
+    ).ok
+
+    moved = spacy.load(tmp_path / "new")
+    texts = ["sugar disease", "odd diabetes", "ward fever", "gout", "MI", "sore nut"]
+    assert cuis(moved, *texts) == ["N2", "N2", "L1", "N9", None, None]
+    pair = [("pain", ["chest pain"])]
+    assert normalizer(moved).model.predict(pair) == pipe.model.predict(pair)
+    counts = json.loads(connorm("info", tmp_path / "new", "--json").out)["counts"]
+    assert list(counts.values())[-3:] == [2, 1, 1]
+    normalizer(moved).set_terminology(terms)
+    assert link(moved, "sore nut").cui == "S4"
+
+
+def test_diff(terms, tmp_path, connorm):
+    table = write(tmp_path / "terms.csv", "term\npain\ndiabetes mellitus\ngout\ngout\nheadache\n")
+    newer, output = write(tmp_path / "new.csv", NEWER), tmp_path / "changes.csv"
+    assert "3 of 4" in connorm("diff", terms, newer, table, "--no-encoder", "-o", output).out
+    assert output.read_text("utf-8-sig").splitlines()[1:] == [
+        "diabetes mellitus,1,D2,Diabetes mellitus,N2,Diabetes mellitus,ID replaced",
+        "gout,2,,,N9,Gout,newly linked",
+        "headache,1,S4,Headache,,,no longer linked",
+    ]
+
+
+def test_info(tmp_path, connorm):
+    table = "id,name,types,synonyms\n1,Cold,A,COLD\n2,Chill,A|B,cold\n3,,B,\n"
+    rows = [
+        line.split() for line in connorm("info", write(tmp_path / "t.csv", table)).out.splitlines()
+    ]
+    for row in ("concepts 2", "names 4", "A 2", "B 1", "Cold 2", "IDs without a name 1"):
+        assert row.split() in rows
