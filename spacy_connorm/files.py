@@ -24,9 +24,9 @@ def open_input(path: Path, encoding: str | None = None) -> Iterator[IO[Any]]:
     if not path.is_file():
         problem = "is a folder, not a file" if path.is_dir() else "does not exist"
         raise ConnormError(f"{path} {problem}. Check the path.")
-    options = {"mode": "r", "encoding": encoding, "newline": ""} if encoding else {"mode": "rb"}
+    mode, newline = ("r", "") if encoding else ("rb", None)
     try:
-        with smart_open.open(path.absolute(), **options) as file:
+        with smart_open.open(path.absolute(), mode, encoding=encoding, newline=newline) as file:
             yield file
     except UnicodeError:
         raise ConnormError(

@@ -139,7 +139,8 @@ def tokenize(model: Model, inputs: Sequence[Segments]) -> list[Pieces]:
 
 
 def _tokenizer(wrapper: Model) -> Any:
-    return wrapper.shims[0]._hfmodel.tokenizer
+    shim: Any = wrapper.shims[0]
+    return shim._hfmodel.tokenizer
 
 
 def _batches_by_length(pieces: Sequence[Pieces]) -> list[list[int]]:

@@ -29,15 +29,13 @@ MoreSources = Annotated[
 
 def parse_assignments(assignments: Iterable[str] | None, numbers: bool) -> dict[str, Any]:
     """Read `key=value`, where the value is JSON or else text. Without `numbers` an ID stays text."""
-    parsed = {}
+    parsed, as_number = {}, None if numbers else str
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:
             raise ConnormError(f"Expected key=value, not {assignment!r}.")
         try:
-            parsed[key] = json.loads(
-                value, **({} if numbers else {"parse_int": str, "parse_float": str})
-            )  # type: ignore[arg-type]
+            parsed[key] = json.loads(value, parse_int=as_number, parse_float=as_number)
         except ValueError:
             parsed[key] = value
     return parsed

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..candidates import Answer, CandidateList
 from ..errors import ConnormError
 from ..storage import State
@@ -52,6 +54,12 @@ class Decision:
 
     def restore(self, state: State) -> None:
         """Undo `state`."""
+
+
+def best_first(item: CandidateList, scores: np.ndarray) -> list[int]:
+    """Best first. Among equals, the concept that comes first in the terminology."""
+    rounded = scores.round(4).tolist()
+    return sorted(range(len(rounded)), key=lambda row: (-rounded[row], item.candidates[row].answer))
 
 
 def best_threshold(verdicts: Sequence[tuple[Verdict, Answer]]) -> float:

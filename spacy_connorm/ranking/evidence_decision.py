@@ -12,7 +12,7 @@ from spacy import registry
 from ..candidates import Answer, CandidateList
 from ..storage import State
 from . import softmax
-from .decision import Decision, Labelled, best_threshold
+from .decision import Decision, Labelled, best_first, best_threshold
 from .features import Features, list_features
 from .link import Option, Verdict
 
@@ -70,7 +70,7 @@ class EvidenceDecision(Decision):
     def shortlist(self, item: CandidateList) -> None:
         """Order the candidates without the ranker, which then reads the first few."""
         scores = softmax.logits(_features(item), self.parameters.weights)[:-1]
-        order = _order(item, scores)
+        order = best_first(item, scores)
         item.candidates = [item.candidates[row] for row in order]
         item.features = [item.features[row] for row in [*order, -1]]
 
@@ -141,12 +141,6 @@ def _choice(rows: list[Features], item: CandidateList, gold: Answer) -> softmax.
     return softmax.Choice(rows, answers.index(gold) if gold in answers else len(answers))
 
 
-def _order(item: CandidateList, scores: np.ndarray) -> list[int]:
-    """Best first. Among equals, the concept that comes first in the terminology."""
-    rounded = scores.round(4).tolist()
-    return sorted(range(len(rounded)), key=lambda row: (-rounded[row], item.candidates[row].answer))
-
-
 def _verdict(item: CandidateList, parameters: Parameters) -> Verdict:
     if parameters.with_ranker and _is_ranked(item):
         scores = softmax.log_probabilities(_joint_rows(item, parameters), parameters.with_ranker)
@@ -154,7 +148,7 @@ def _verdict(item: CandidateList, parameters: Parameters) -> Verdict:
         scores = softmax.log_probabilities(_features(item), parameters.weights)
     probabilities = np.exp(scores).tolist()
     options = [
-        Option.of(item.candidates[row], probabilities[row]) for row in _order(item, scores[:-1])
+        Option.of(item.candidates[row], probabilities[row]) for row in best_first(item, scores[:-1])
     ]
     listed = sum(option.probability for option in options if not option.answer)
     return Verdict(options, listed + probabilities[-1] * parameters.cui_less_share)

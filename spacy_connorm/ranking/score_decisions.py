@@ -8,14 +8,14 @@ from spacy import registry
 
 from ..candidates import CandidateList
 from ..storage import State
-from .decision import Decision, Labelled, best_threshold
+from .decision import Decision, Labelled, best_first, best_threshold
 from .link import Option, Verdict
 
 _LOWEST_SCORE = -30.0
 
 
 class ScoreDecision(Decision):
-    """The highest sum of the named evidence wins. Among equals, the generator's order holds."""
+    """The highest sum of the named evidence wins. With none named, the first candidate does."""
 
     def __init__(self, scores: Sequence[str]) -> None:
         super().__init__()
@@ -30,7 +30,8 @@ class ScoreDecision(Decision):
         for name in self.scores:
             totals += [c.evidence.get(name, _LOWEST_SCORE) for c in item.candidates]
         probabilities = np.exp(totals - np.logaddexp.reduce(totals)).tolist()
-        order = np.argsort(-totals.round(4), kind="stable")
+        # With scores the generator's order breaks no ties, or an idle ranker would get its credit.
+        order = best_first(item, totals) if self.scores else range(len(totals))
         options = [Option.of(item.candidates[row], probabilities[row]) for row in order]
         return Verdict(options, 1 - min(1.0, sum(o.probability for o in options if o.answer)))
 

@@ -35,7 +35,8 @@ class Sheet:
 
     def rows(self, keep_empty: bool = False) -> Iterator[Row]:
         """The numbered rows below the header, each at least as wide as it."""
-        width, empty = len(self.header), []
+        width = len(self.header)
+        empty: list[Row] = []
         for number, cells in self._rows_below(self._header_line):
             if width and cells == self.header:
                 continue

@@ -54,7 +54,11 @@ class Classifier:
         head.set_dim("nO", len(self.classes), force=True)
         head.initialize()
         if self.model.attrs["cosine"]:
-            head.set_param("W", head.ops.asarray(self._mean_vectors(dictionary, annotations)))
+            head.set_param("W", head.ops.xp.asarray(self._mean_vectors(dictionary, annotations)))
+            counts = np.bincount(
+                [c for _, answer in annotations for c in answer], minlength=len(self.classes)
+            )
+            head.set_param("b", head.ops.xp.asarray(np.log1p(counts) / _COSINE_SCALE, "float32"))
 
     def _mean_vectors(
         self, dictionary: Dictionary, annotations: Sequence[Annotation]
@@ -78,7 +82,7 @@ class Classifier:
         scores, backprop = self.model.begin_update([(text, ()) for text, _ in pairs])
         golds = np.array([gold for _, gold in pairs])
         loss, gradient = cross_entropy(self.model.ops.to_numpy(scores), golds)
-        backprop(self.model.ops.asarray(gradient))
+        backprop(self.model.ops.xp.asarray(gradient))
         return loss
 
     def state(self, dictionary: Dictionary) -> State:
@@ -123,7 +127,7 @@ def make_classifier(
     name (str): A Hugging Face model's name or folder.
     k (int): How many concepts to propose.
     start_from_names (bool): Score by cosine, and start each class at the mean vector of its
-        names and mentions, not at random. A sentence encoder then needs only a few epochs.
+        names and mentions and at their frequency, not at random. A sentence encoder then needs only a few epochs.
     """
     transformer = Transformer(
         name, pooling=pooling, max_length=max_length, transformer_config=transformer_config or {}

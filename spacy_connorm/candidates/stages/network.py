@@ -98,7 +98,7 @@ class Network:
         scores = self.model.ops.to_numpy(scores).copy()
         scores[:, 1:][np.equal.outer(golds, sample)] = -np.inf
         loss, gradient = cross_entropy(scores, np.zeros(len(golds), int))
-        backprop(self.model.ops.asarray(gradient))
+        backprop(self.model.ops.xp.asarray(gradient))
         return loss
 
     def _next_synonyms(self, dictionary: Dictionary) -> list[Annotation]:

@@ -31,7 +31,8 @@ def read_omop(
 ) -> None:
     concepts = main_file(path, "concept.csv")
     versions = _rows(concepts, "vocabulary.csv", ["vocabulary_id", "vocabulary_version"])
-    builder.meta.update(name="OMOP", version=dict(versions).get("None"))  # type: ignore[arg-type]
+    # The release's own version stands under the vocabulary "None".
+    builder.meta.update(name="OMOP", version=next((v for n, v in versions if n == "None"), None))
     wanted_vocabularies, domains = as_list(vocabularies), as_list(types)
     kept = set()
     for cui, name, domain, vocabulary, code, standard, invalid in read_columns(

@@ -135,7 +135,8 @@ def _concepts_of_types(conso: Path, types: Sequence[str] | None) -> set[str] | N
     if not beside(conso, "mrsty.rrf"):
         raise ConnormError(f"The types option needs MRSTY.RRF, which is not beside {conso}.")
     wanted = {part for item in types for part in (as_list(item) if item[1:2].isdigit() else [item])}
-    concepts, present = set(), set()
+    concepts: set[str] = set()
+    present: set[str] = set()
     for cui, tui, _, name, *_ in _rows(conso, "mrsty.rrf"):
         present.update((tui, name))
         if tui in wanted or name in wanted:

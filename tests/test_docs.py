@@ -1,0 +1,59 @@
+"""The examples in the README and the docs, run as they are written."""
+
+import re
+import shlex
+import shutil
+from collections import Counter
+
+import pytest
+from helpers import ROOT, python, write
+
+from spacy_connorm import load_terminology
+from spacy_connorm.corpora import read_corpus
+
+
+def blocks(page):
+    return re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_readme(tmp_path, monkeypatch, connorm, capsys):
+    for folder in ("assets", "configs"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.gz"))
+    monkeypatch.chdir(tmp_path)
+    printed, checked = "", 0
+    for language, code in blocks("README.md"):
+        if language == "text":
+            assert printed.split() == code.split()
+            checked += 1
+        elif language == "python":
+            exec(code, {})
+            printed = capsys.readouterr().out
+        elif code.startswith("connorm"):
+            for program, *arguments in map(shlex.split, code.replace("\\\n", "").splitlines()):
+                if program == "spacy":
+                    python("-m", "spacy", *arguments, "--training.max_steps", "1")
+                else:
+                    result = connorm(*arguments)
+                    assert result.ok, result.error
+                    printed = result.out
+    assert checked == 3
+    assert "Strict accuracy" in printed
+
+
+def test_each_terminology_example(tmp_path):
+    names = {"rrf": "MRCONSO.RRF", "omop": "CONCEPT.csv", "medic": "medic.txt"}
+    shown = [b for b in blocks("docs/terminologies.md") if b[0] not in ("python", "text")]
+    read = [
+        load_terminology(write(tmp_path / names.get(kind, f"t.{kind}"), x)) for kind, x in shown
+    ]
+    preferred = [concept.name for terminology in read for concept in terminology.values()]
+    assert preferred == ["Myocardial infarction"] + ["Influenza"] * 7
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"), [b for b in blocks("docs/corpora.md") if b[0] != "sh"]
+)
+def test_each_corpus_example(tmp_path, kind, content):
+    write(tmp_path / "note.txt", "Bad flu")
+    [(_, text, [span])] = read_corpus(write(tmp_path / f"note.{kind}", content), Counter())
+    assert (text[slice(*span.pieces[0])], span.ids) == ("flu", ("C0021400",))
