@@ -60,7 +60,7 @@ def read_phrases(
             ids = parse_ids(check_id(cells[id_index]))
         except ConnormError as error:
             raise sheet.error(number, error) from None
-        yield AnnotatedText.phrase(cells[phrase_index].strip(), ids)
+        yield AnnotatedText.phrase(" ".join(cells[phrase_index].split()), ids)
 
 
 def _given(sheet: Sheet, column: str, width: int) -> int:

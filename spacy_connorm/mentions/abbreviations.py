@@ -1,11 +1,15 @@
 """Abbreviations that a document defines, as in "mitral stenosis (MS)"."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from spacy.tokens import Doc, Span
 
-_BRACKETED = re.compile(r"[(\[]\s*([^\s()\[\];,]{2,12}(?: [^\s()\[\];,]{1,4})?)\s*[)\];,]")
+# Not before a number, as in "prostate cancer (PSA, 4.2)": that is a test with its result.
+_BRACKETED = re.compile(
+    r"[(\[]\s*([^\s()\[\];,]{2,12}(?: [^\s()\[\];,]{1,4})?)\s*(?:[)\];]|,(?!\s*[<>]?\d))"
+)
 _SHORT_THEN_LONG = re.compile(r"(?<![\w-])([A-Z][\w-]{1,9}) ?\(([^()\[\];,]{6,100})\)")
 _CLAUSE_END = re.compile(r"[.;:!?]\s|[()\[\]]|\n\s*\n")
 _ATOM = re.compile(r"[^\W_]+")
@@ -143,9 +147,9 @@ def _align(short: str, clause: str) -> str | None:
 def _could_abbreviate(short: str, long: str) -> bool:
     """Looser than `_align`, as "DM" stands for "myotonic dystrophy"; yet "RLL" is no pneumonia."""
     letters = [letter for letter in _letters(short) if letter.isalpha()]
-    found = sum(letter in long.lower() for letter in letters)
-    initials = sum(letter in _initials(long) for letter in letters)
-    return initials > 0 and (found == len(letters) or (initials > 1 and found >= len(letters) - 1))
+    lacking = (Counter(letters) - Counter(long.lower())).total()
+    initials = set(letters).intersection(_initials(long))
+    return letters[0] in initials and lacking <= (len(initials) > 2)
 
 
 def _letters(short: str) -> str:

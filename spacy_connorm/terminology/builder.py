@@ -24,7 +24,7 @@ class _Column:
 
     def add(self, owner: int, strings: Iterable[str], tag: int = 0) -> None:
         for string in strings:
-            if string := " ".join(string.split()):
+            if string := " ".join(string.replace("\0", " ").split()):
                 self._strings.append(string)
                 self._owners.append(owner)
                 self._tags.append(tag)

@@ -18,7 +18,7 @@ _ROMAN_NUMERALS = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xv
 _ROMAN = {numeral: str(value) for value, numeral in enumerate(_ROMAN_NUMERALS.split(), 1)}
 _SUBTYPE = regex.compile(r"(i{1,3}|iv|vi{0,3}|ix)([a-h])")
 # After these words a numeral is meant. "Trisomy X" is not "trisomy 10", nor "XX male" "20 male".
-_NUMBERED = frozenset(["type", "types", "factor", "stage", "grade", "class", "complex", "nerve"])
+NUMBERED = frozenset(["type", "types", "factor", "stage", "grade", "class", "complex", "nerve"])
 _ONLY_WHEN_NUMBERED = frozenset(["x", "xx"])
 
 # Stands in for the "s" of "Crohn's" and "UTIs": part of the word's extent but not of its key.
@@ -26,10 +26,10 @@ _SILENT = "\ue000"
 _SILENT_S = regex.compile(r"(?<=\p{Lu}\p{Lu}\d?)s\b|(?<=[\p{L}\d]['’ʼ`´])[sS]\b")
 _WORD = regex.compile(
     rf"""
-    ( \d*\.\d+(?<!\p{{L}}\.\d+) | \d+ | [α-ω]+ | [[\p{{L}}\p{{M}}]--[α-ω]]+ | [+<>%] | =(?<=[<>]=)
+    ( \d*\.\d+(?<!\p{{L}}\.\d+) | \d+ | [α-ω]+ | [[\p{{L}}\p{{M}}]--[α-ω]]+ | [+<>%↑↓] | =(?<=[<>]=)
       # A minus sign, as in "HER2-" and "Rh(-)", but not the hyphen of "2- and 3-fold".
     | (?<=[\p{{L}}\d(])-(?=[/)]|[.,;]?$)
-    | (?<=\d|\b\p{{L}}\p{{L}})-(?=[.,;]?\s(?!(?:and|or|to)\b))
+    | (?<=\d|\b\p{{L}}{{1,3}})(?<!\b(?:x|non|pre|mid|sub))-(?=[.,;]?\s(?!(?:and|or|to)\b))
     ) (?:'?{_SILENT})?
     """,
     regex.VERBOSE | regex.V1,
@@ -113,10 +113,10 @@ def _spell_out(word: str, previous: str) -> list[str]:
         return [f"0{word}"]
     # A first word is no numeral: "IV fluids", "I-cell disease".
     if previous and word[0] in "ivx":
-        if word in _ROMAN and (word not in _ONLY_WHEN_NUMBERED or previous in _NUMBERED):
+        if word in _ROMAN and (word not in _ONLY_WHEN_NUMBERED or previous in NUMBERED):
             return [_ROMAN[word]]
         subtype = _SUBTYPE.fullmatch(word)
-        if subtype and (previous in _NUMBERED or word.startswith("ii")):
+        if subtype and (previous in NUMBERED or word.startswith("ii")):
             return [_ROMAN[subtype[1]], subtype[2]]
     return [word]
 

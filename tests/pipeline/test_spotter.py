@@ -22,6 +22,9 @@ def nlp(terms):
         ("Clear chest. Pain is mild", [("Pain", "S2")]),
         ("chest\npain", [("chest\npain", "S1")]),
         ("β-thalassemia, type II diabetes", [("β-thalassemia", "D8"), ("type II diabetes", "D4")]),
+        ("Site: chest\nPain: none", [("Pain", "S2")]),
+        ("clear chest\n- pain mild, chest / pain", [("pain", "S2")] * 2),
+        ("1. Pneumonia- better\n-Headache+", [("Pneumonia-", "D12"), ("-Headache+", "S4")]),
         ("", []),
     ],
 )
@@ -32,6 +35,13 @@ def test_spotting(nlp, text, expected):
 def test_a_terminology_in_capitals(tmp_path):
     nlp = pipeline(write(tmp_path / "t.csv", "id,name\n1,FEVER\n2,CHEST PAIN\n"), spotter=True)
     assert links(nlp("fever, chest pain")) == [("fever", "1"), ("chest pain", "2")]
+
+
+def test_an_article_or_a_pronoun_does_not_end_a_name(tmp_path):
+    table = "id,name\n1,Hepatitis A\n2,Diabetes 1\n3,Diabetes type 1\n"
+    nlp = pipeline(write(tmp_path / "t.csv", table), spotter=True)
+    assert not nlp("hepatitis a year ago, and for diabetes I take it").ents
+    assert [cui for _, cui in links(nlp("diabetes type I and hepatitis a."))] == ["3", "1"]
 
 
 def test_entities_already_there_are_left_alone(terms):

@@ -82,3 +82,7 @@ def test_columns_that_are_unclear_are_named_by_option(tmp_path):
     with pytest.raises(ConnormError, match="'ID' or 'Code'. Set the option id_column"):
         load_terminology(path)
     assert names({"path": path, "id_column": "code", "name_column": "Wording"}) == {"X9": [*"BCD"]}
+
+
+def test_a_list_of_synonyms_alone_and_the_padding_of_a_fixed_width_export(tmp_path):
+    assert names(write(tmp_path / "t.csv", "id,synonyms\n1,A|B\0\0\n")) == {"1": ["A", "B"]}

@@ -124,6 +124,8 @@ def _add_rows(table: Sheet, columns: dict[str, list[int]], builder: TerminologyB
     is_medcat = keys == ["cui", "name"] or not _MEDCAT_HEADERS.isdisjoint(keys)
     status = [keys.index(key) for key in ("namestatus", "tty") if is_medcat and key in keys]
 
+    has_name_lists = is_medcat or keys[columns["name"][0]] in _HEADERS["synonyms"]
+
     def items(field: str) -> list[str]:
         return [item for index in columns[field] for item in cells[index].split("|")]
 
@@ -131,7 +133,7 @@ def _add_rows(table: Sheet, columns: dict[str, list[int]], builder: TerminologyB
         return [cui for index in columns[field] for cui in check_id(cells[index]).split("|")]
 
     for number, cells in progress(table.rows(), "Reading", "rows"):
-        names = items("name") if is_medcat else [cells[columns["name"][0]]]
+        names = items("name") if has_name_lists else [cells[columns["name"][0]]]
         is_preferred = any(cells[index].strip() in ("P", "PN") for index in status)
         try:
             builder.add(
