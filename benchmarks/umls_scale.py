@@ -12,7 +12,8 @@ import resource, sys, time
 from spacy_connorm import load_terminology
 start = time.perf_counter()
 terminology = load_terminology(sys.argv[1])
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+unit = 1 if sys.platform == "darwin" else 1024
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 print(f"| {len(terminology.names):,} | {time.perf_counter() - start:.1f} | {peak / 1e9:.2f} |")
 """
 

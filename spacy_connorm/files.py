@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import os.path
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO
 
 import smart_open
 
@@ -30,8 +31,8 @@ def open_input(path: Path, encoding: str | None = None) -> Iterator[IO[Any]]:
             yield file
     except UnicodeError:
         raise ConnormError(
-            f"{path} is not {str(encoding or 'utf-8').removesuffix('-sig')} text. Save it as UTF-8, "
-            "or set the encoding option (such as cp1252 or utf-16)."
+            f"{path} is not {str(encoding or 'utf-8').removesuffix('-sig')} text. Save it as "
+            "UTF-8, or set the encoding option (such as cp1252 or utf-16)."
         ) from None
     except (KeyError, IndexError):
         raise
@@ -67,8 +68,10 @@ def _parse_json(data: str | bytes, source: str, lines_before: int) -> Any:
     except json.JSONDecodeError as error:
         line = lines_before + error.lineno
         raise ConnormError(f"{source}, line {line}: not valid JSON. {error.msg}.") from None
-    except RecursionError:
-        raise ConnormError(f"{source} is nested too deeply for JSON.") from None
+    except UnicodeError:
+        raise ConnormError(f"{source} is not UTF-8, as JSON must be. Save it as UTF-8.") from None
+    except (RecursionError, ValueError):
+        raise ConnormError(f"{source} is nested too deeply, or has too long a number.") from None
 
 
 def plain_name(path: Path) -> str:
@@ -84,6 +87,24 @@ def files_in(folder: Path) -> list[Path]:
     """Every file below a folder but the hidden ones, such as those that macOS leaves in a zip."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return sorted(p for p in files if not any(x[0] == "." for x in p.relative_to(folder).parts))
+
+
+def check_not_an_input(output: Path | None, inputs: Iterable[str | Path | None]) -> None:
+    """An output must replace neither an input nor a file in an input folder."""
+    if output is not None and output.is_file():
+        sources = [Path(item).resolve() for item in inputs if item and os.path.exists(item)]
+        if any(output.resolve().is_relative_to(source) for source in sources):
+            raise ConnormError(f"{output} is also an input. Name another output file.")
+
+
+@contextmanager
+def writing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Write a text file whole or not at all, gzipped if its name says so."""
+    with (
+        replacing(path) as draft,
+        smart_open.open(draft, "w", encoding=encoding, newline="") as file,
+    ):
+        yield file
 
 
 @contextmanager

@@ -51,9 +51,10 @@ def read_state(folder: Path) -> State:
     """Read what `write_state` wrote. Arrays are memory-mapped."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (OSError, ValueError):
+        version = int(manifest["format"])
+    except (OSError, ValueError, LookupError, TypeError):
         raise _damaged(folder / MANIFEST) from None
-    _check_version(manifest["format"])
+    _check_version(version)
     state: State = manifest["values"]
     for name, size in manifest["files"].items():
         path = folder / name

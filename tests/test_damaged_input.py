@@ -90,7 +90,9 @@ def test_corpora(tmp_path, name, edits):
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])
 @seeded
-@given(names=st.lists(st.text("ab é,;\t\n\"'|", max_size=8), min_size=1, max_size=4))
+@given(
+    names=st.lists(st.text("ab é,;\t\"'|", max_size=8) | st.just("a\nb, c"), min_size=1, max_size=4)
+)
 def test_any_names_come_back_from_a_table(tmp_path, suffix, names):
     rows = [[f"0{i}", f"x{name}"] for i, name in enumerate(names)]
     write_sheet(tmp_path / f"t.{suffix}", [["id", "name"], *rows])

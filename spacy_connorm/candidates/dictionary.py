@@ -30,6 +30,7 @@ class Dictionary:
 
     def __init__(self, terminology: Terminology, index: NameIndex | None = None) -> None:
         self.terminology = terminology
+        terminology.added_names = {}
         self.index = index or NameIndex.of_names(progress(terminology.names, "Indexing", "names"))
         # How often each key was annotated with each answer, and each concept under any key.
         self.counts: Counter[tuple[str, Answer]] = Counter()
@@ -78,6 +79,8 @@ class Dictionary:
             self._extra.append(name)
             self._extra_by_answer[name.answer].append(name)
             self._extra_index = None
+            if name.kind == NameKind.ADDED:
+                self.terminology.added_names.setdefault(name.answer[0], []).append(name.text)
 
     def is_annotation(self, name: Name) -> bool:
         """Whether the name is a training mention. Some terminologies are made of nothing else."""

@@ -32,8 +32,8 @@ def spot_names(doc: Doc, dictionary: Dictionary, types: frozenset[str] | None) -
         if text.count("(", start, end) > text.count(")", start, end) and text[end : end + 1] == ")":
             end += 1
         span = doc.char_span(start, end, alignment_mode="expand")
-        # spaCy leaves the dash of a problem list's "Asthma- stable" on the word.
-        if not span or (text[span.start_char : start] + text[end : span.end_char]).strip("+-"):
+        # spaCy leaves the dash of "Asthma- stable" and the stop of "hepatitis A." on the word.
+        if not span or (text[span.start_char : start] + text[end : span.end_char]).strip("+-."):
             continue
         if allowed[name.answer[0]] and _reads_as(span, text[start:end], name, dictionary):
             yield span

@@ -73,4 +73,9 @@ def _parse_split(split: str, output: Path) -> dict[str, float]:
         shares = []
     if len(shares) not in (2, 3) or not all(0 < share <= 100 for share in shares):
         raise ConnormError(f"--split takes two or three shares, such as 80,10,10, not {split!r}.")
+    if len(shares) == 2 and (output / "test.spacy").exists():
+        raise ConnormError(
+            f"{output} has a test.spacy of an earlier split, which would overlap this one. Delete "
+            "it, or name another folder."
+        )
     return dict(zip(("train", "dev", "test"), shares, strict=False))

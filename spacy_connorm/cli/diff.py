@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..files import check_not_an_input
 from ..pipeline.columns import open_terms
 from ..pipeline.whole import find_normalizer, open_pipeline_or_terminology
 from ..sheets import write_sheet
@@ -23,6 +24,7 @@ def diff(
     encoding: Encoding = None,
 ) -> None:
     """List the terms whose links differ between two pipelines or terminologies."""
+    check_not_an_input(output, [old, new, terms])
     sheet, index = open_terms(terms, column, encoding)
     counts = Counter(cells[index].strip() for _, cells in sheet.rows() if cells[index].strip())
     config = {"encoder": None} if no_encoder else {}

@@ -5,7 +5,7 @@ import typer
 
 from ..corpora import read_docs
 from ..evaluation import Outcome, compare, report
-from ..files import write_json
+from ..files import check_not_an_input, write_json
 from ..pipeline.whole import find_normalizer, load_pipeline
 from .options import Pipeline, Threshold
 from .tables import percent, print_table
@@ -37,6 +37,8 @@ def evaluate(
     ] = False,
 ) -> None:
     """Score a pipeline's links on the gold spans of a corpus."""
+
+    check_not_an_input(output, [pipeline, corpus, against])
 
     def run(name: str) -> list[list[Outcome]]:
         nlp = load_pipeline(name)

@@ -9,14 +9,14 @@ import typer
 from spacy.language import Language
 
 from ..errors import ConnormError
-from ..files import DEFAULT_ENCODING, plain_suffix, replacing
+from ..files import DEFAULT_ENCODING, check_not_an_input, plain_suffix, writing_text
 from ..mentions import select_spans
 from ..pipeline.columns import linked_rows, open_terms
 from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
 from ..progress import progress
 from ..sheets import write_sheet
 from ..terminology.readers.release import as_list
-from .notes import Note, check_inputs, read_notes
+from .notes import JSON_SUFFIXES, SHEET_SUFFIXES, Note, check_inputs, read_notes
 from .options import Encoding, NoEncoder, ReaderOptions, Threshold, terminology_source
 from .tables import print_table, printable
 
@@ -50,7 +50,7 @@ def link(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here.")] = None,
     format: Annotated[
         Format | None,
-        typer.Option("--format", "-f", show_default="table, or jsonl for such an output file"),
+        typer.Option("--format", "-f", show_default="table, or as the output is named"),
     ] = None,
     jsonl_input: Annotated[
         bool, typer.Option("--jsonl-input", help="The input is JSON Lines, whatever its name.")
@@ -60,16 +60,11 @@ def link(
     encoding: Encoding = None,
 ) -> None:
     """Find the mentions in text and link them to concepts."""
-    check_inputs(inputs or [], by_column=column is not None)
+    check_inputs(inputs or [], column is not None, jsonl_input)
     if column is not None and (len(inputs or []) != 1 or format):
         raise ConnormError("--column takes one table, and writes the format of --output's name.")
     table = open_terms(Path(inputs[0]), column, encoding) if inputs and column is not None else None
-    if (
-        output
-        and output.exists()
-        and any(Path(i).resolve() == output.resolve() for i in inputs or [])
-    ):
-        raise ConnormError(f"{output} is also an input. Name another output file.")
+    check_not_an_input(output, [*(inputs or []), terminology, pipeline])
     if pipeline and (terminology or options or no_encoder):
         raise ConnormError("A saved pipeline has its own terminology and encoder. Give it alone.")
     if pipeline:
@@ -85,15 +80,20 @@ def link(
         rows = linked_rows(find_normalizer(nlp), *table, as_list(xrefs or None))
         write_sheet(output, rows, table[0].delimiter or ",")
         return
+    if len(nlp.pipeline) == 1:
+        raise ConnormError(
+            "The pipeline has no spotter or NER to find mentions. It can link a table's --column."
+        )
     records = _link_notes(nlp, read_notes(inputs or [], encoding or DEFAULT_ENCODING, jsonl_input))
-    if format is None and output and plain_suffix(output) in (".jsonl", ".ndjson", ".json"):
-        format = Format.jsonl
-    write = _write_jsonl if format == Format.jsonl else _write_tables
+    suffix = plain_suffix(output) if output and format is None else ""
+    write = _write_jsonl if format == Format.jsonl or suffix in JSON_SUFFIXES else _write_tables
     if output is None:
         write(records, sys.stdout)
-        return
-    with replacing(output) as draft, draft.open("w", encoding="utf-8") as file:
-        write(progress(records, "Linking", "notes"), file)
+    elif suffix in SHEET_SUFFIXES:
+        write_sheet(output, _sheet_rows(progress(records, "Linking", "notes")))
+    else:
+        with writing_text(output) as file:
+            write(progress(records, "Linking", "notes"), file)
 
 
 def _link_notes(nlp: Language, notes: Iterable[Note]) -> Iterator[Record]:
@@ -130,6 +130,14 @@ def _link_notes(nlp: Language, notes: Iterable[Note]) -> Iterator[Record]:
 def _write_jsonl(records: Iterable[Record], file: TextIO) -> None:
     for record in records:
         file.write(json.dumps(record) + "\n")
+
+
+def _sheet_rows(records: Iterable[Record]) -> Iterator[list[Any]]:
+    yield ["note", "start", "end", "text", "concept_id", "concept_name", "score"]
+    for record in records:
+        for m in record["mentions"]:
+            link = ["|".join(m["cuis"]), m["name"] or "", m["score"]]
+            yield [str(record["id"]), m["start"], m["end"], m["text"], *link]
 
 
 def _write_tables(records: Iterable[Record], file: TextIO) -> None:

@@ -1,6 +1,7 @@
 """The inputs of `connorm link`: strings, text files, JSON Lines and standard input."""
 
 import os.path
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,7 +11,11 @@ from ..errors import ConnormError
 from ..files import files_in, parse_json_lines, plain_suffix, read_lines
 
 _JSON_LINES = (".jsonl", ".ndjson")
-_FILE_SUFFIXES = (*_JSON_LINES, ".txt", ".text", ".md", ".json", ".csv", ".tsv", ".xlsx", ".note")
+JSON_SUFFIXES = (*_JSON_LINES, ".json")
+SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_DOCUMENT_SUFFIXES = (".pdf", ".doc", ".docx", ".rtf")
+_FILE_SUFFIXES = (*JSON_SUFFIXES, *SHEET_SUFFIXES, *_DOCUMENT_SUFFIXES, ".txt", ".text", ".md")
+_WORDS_IN_A_FILE_NAME = 3
 
 
 class Note(NamedTuple):
@@ -22,20 +27,30 @@ def is_path(argument: str) -> bool:
     """A mistyped file name must not be linked as if it were a note."""
     if os.path.exists(argument):
         return True
-    if "\n" in argument or len(argument) > 255:
+    if len(argument.split()) > _WORDS_IN_A_FILE_NAME or len(argument) > 255:
         return False
-    folder = os.path.dirname(argument)
-    return plain_suffix(Path(argument)) in _FILE_SUFFIXES or os.path.isdir(folder)
+    in_folder = os.path.isdir(os.path.dirname(argument)) or re.fullmatch(r"\S+/|~/\S+", argument)
+    return plain_suffix(Path(argument)) in _FILE_SUFFIXES or bool(in_folder)
 
 
-def check_inputs(arguments: Sequence[str], by_column: bool) -> None:
+def check_inputs(arguments: Sequence[str], by_column: bool, jsonl: bool) -> None:
     if not arguments and sys.stdin.isatty():
         raise ConnormError('Give some text or files, as in: connorm link "bad headaches"')
-    for argument in arguments:
-        if is_path(argument) and not os.path.exists(argument):
-            raise ConnormError(f"{argument} does not exist. Check the path.")
-        if plain_suffix(Path(argument[-255:])) in (".csv", ".tsv", ".xlsx") and not by_column:
+    for number, argument in enumerate(arguments, 1):
+        if not (by_column or is_path(argument)):
+            continue
+        if not os.path.exists(argument):
+            # With spaces in it, it may be a note after all, which must not be shown.
+            shown = argument if len(argument.split()) == 1 else f"The file of argument {number}"
+            raise ConnormError(f"{shown} does not exist. Check the path.")
+        suffix = plain_suffix(Path(argument))
+        if suffix in SHEET_SUFFIXES and not by_column:
             raise ConnormError(f"{argument} is a table. Name the column to link with --column.")
+        if suffix in (".json", *_DOCUMENT_SUFFIXES) and not jsonl:
+            raise ConnormError(
+                f"{argument} is not plain text. Save it as text or as JSON Lines, which take the "
+                "extension .jsonl or the option --jsonl-input."
+            )
 
 
 def read_notes(arguments: Sequence[str], encoding: str, jsonl: bool) -> Iterator[Note]:

@@ -28,7 +28,7 @@ MoreSources = Annotated[
 
 
 def parse_assignments(assignments: Iterable[str] | None, numbers: bool) -> dict[str, Any]:
-    """Read `key=value`, where the value is JSON or else text. Without `numbers` an ID stays text."""
+    """Read `key=value`, where the value is JSON or else text. IDs are no `numbers`."""
     parsed, as_number = {}, None if numbers else str
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
@@ -37,7 +37,7 @@ def parse_assignments(assignments: Iterable[str] | None, numbers: bool) -> dict[
         try:
             parsed[key] = json.loads(value, parse_int=as_number, parse_float=as_number)
         except ValueError:
-            parsed[key] = value
+            parsed[key] = {"True": True, "False": False}.get(value, value)
     return parsed
 
 

@@ -50,7 +50,7 @@ def _xml_documents(path: Path) -> Iterator[Node]:
                     element.clear()
         except DefusedXmlException:
             raise ConnormError(f"{path} declares XML entities, which are not read.") from None
-        except ParseError as error:
+        except (ParseError, ValueError) as error:
             raise ConnormError(f"{path} is not valid XML: {error}.") from None
 
 
@@ -83,7 +83,7 @@ def _annotated(document: Node, keys: Any, tally: Counter[str]) -> AnnotatedText:
             if infons.get("compositerole") == "IndividualMention":
                 tally["parts of composite mentions (the whole is kept)"] += 1
             elif pieces := _pieces(annotation, parts, joined, tally):
-                cui = next((infons[key] for key in keys if key in infons), "")
+                cui = next((infons[key] for key in keys if infons.get(key)), "")
                 spans.append(GoldSpan(pieces, infons.get("type", ""), parse_ids(cui, "|+;,")))
             else:
                 tally["annotations without a location (dropped)"] += 1

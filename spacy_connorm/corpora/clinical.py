@@ -1,5 +1,6 @@
 """The clinical corpora whose lines are fields joined by `||`: n2c2 2019 MCN and ShARe/CLEF."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,6 +9,8 @@ from ..errors import ConnormError
 from ..files import DEFAULT_ENCODING, files_in, open_input, read_lines
 from .records import AnnotatedText, GoldSpan, parse_ids
 from .standoff import Located, Notes, align
+
+_SHARE_LINE = re.compile(rb"[^|]\|\|[A-Za-z_ ]+\|\|[^|]+\|\|\d+\|\|\d")
 
 
 def read_mcn(
@@ -39,7 +42,7 @@ def read_share(
 def is_share_file(path: Path) -> bool:
     """Annotations and notes both end in .txt, and a note's first line has bars too."""
     with open_input(path) as file:
-        return b"||disease_disorder||" in file.read(500).lower()
+        return _SHARE_LINE.search(file.read(1000).replace(b"\0", b"")) is not None
 
 
 def _lines(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:

@@ -55,6 +55,7 @@ def read_corpus(
         files = [source]
     elif format != "phrases":
         files = [file for file in files if detected[file] == format]
+        tally[f"files that are not {format} (ignored)"] += len(detected) - len(files)
     for file in files:
         yield from READERS[format](file, tally, **given)
 

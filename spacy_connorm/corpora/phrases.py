@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..errors import ConnormError
 from ..sheets import Sheet, check_id, header_key, open_sheet
-from ..terminology.readers.table import ID_HEADERS
+from ..terminology.readers.table import ID_HEADERS, NAME_HEADERS
 from .records import AnnotatedText, parse_ids
 
-_PHRASE_HEADERS = ["phrase", "mention", "text", "term", "string", "verbatim", "name"]
+_PHRASE_HEADERS = ["phrase", "mention", "text", "term", "string", "verbatim"]
 _ID = re.compile(r"[\w.:+/-]*\d[\w.:+/-]*")
 
 
@@ -27,11 +27,9 @@ def read_phrases(
     def is_header(keys: list[str]) -> bool:
         if titles:
             return set(titles) <= set(keys)
-        return (
-            not set(keys).isdisjoint(ID_HEADERS)
-            and not any(map(str.isdecimal, keys))
-            and len(keys) > 1
-        )
+        # A row with an ID in it is data, even if its phrase is "code".
+        has_id = any(re.search(r"\d{3}|^[a-z]?\d+$", key) for key in keys)
+        return len(keys) > 1 and not has_id and not set(keys).isdisjoint(ID_HEADERS)
 
     sheet = open_sheet(path, is_header, encoding=encoding)
     if titles and not sheet.header:
@@ -49,7 +47,7 @@ def read_phrases(
     phrase_index = (
         _given(sheet, phrase_column, width)
         if phrase_column
-        else _find_phrases(sheet, columns, id_index)
+        else _find_phrases(sheet, columns, id_index, tally)
     )
     first, *others = columns[id_index]
     if not sheet.header and not _is_id(first) and others and all(map(_is_id, others)):
@@ -57,7 +55,7 @@ def read_phrases(
         del rows[0]
     for number, cells in rows:
         try:
-            ids = parse_ids(check_id(cells[id_index]))
+            ids = parse_ids(check_id(cells[id_index]), "|;")
         except ConnormError as error:
             raise sheet.error(number, error) from None
         yield AnnotatedText.phrase(" ".join(cells[phrase_index].split()), ids)
@@ -72,19 +70,18 @@ def _given(sheet: Sheet, column: str, width: int) -> int:
 
 
 def _is_id(cell: str) -> bool:
-    return all(map(_ID.fullmatch, parse_ids(cell) or ()))
+    return all(map(_ID.fullmatch, parse_ids(cell, "|;") or ()))
 
 
 def _find_ids(sheet: Sheet, columns: Sequence[list[str]]) -> int:
-    found = [index for index, title in enumerate(sheet.header) if header_key(title) in ID_HEADERS]
-    if len(found) > 1:
-        # Beside `cui` or `code`, `id` is the row's own.
-        found = [index for index in found if header_key(sheet.header[index]) != "id"]
-    if not sheet.header:
-        bodies = [cells[1:] or cells for cells in columns]
-        found = [
-            index for index, cells in enumerate(bodies) if any(cells) and all(map(_is_id, cells))
-        ]
+    keys = [header_key(title) for title in sheet.header]
+    bodies = columns if keys else [cells[1:] or cells for cells in columns]
+    id_like = [
+        index for index, cells in enumerate(bodies) if any(cells) and all(map(_is_id, cells))
+    ]
+    # A column headed `id` may be the rows' own numbers.
+    found = [index for index, key in enumerate(keys) if key in ID_HEADERS and key != "id"]
+    found = found or sorted({*id_like, *(index for index, key in enumerate(keys) if key == "id")})
     if len(found) != 1 or len(columns) < 2:
         raise ConnormError(
             f"{sheet.path}: it is not clear which column holds the concept IDs. Name it with "
@@ -93,7 +90,9 @@ def _find_ids(sheet: Sheet, columns: Sequence[list[str]]) -> int:
     return found[0]
 
 
-def _find_phrases(sheet: Sheet, columns: Sequence[list[str]], id_index: int) -> int:
+def _find_phrases(
+    sheet: Sheet, columns: Sequence[list[str]], id_index: int, tally: Counter[str]
+) -> int:
     keys = [header_key(title) for title in sheet.header]
     if titled := [keys.index(key) for key in _PHRASE_HEADERS if key in keys]:
         return titled[0]
@@ -108,9 +107,12 @@ def _find_phrases(sheet: Sheet, columns: Sequence[list[str]], id_index: int) -> 
     ]
     variety = {index: len(set(columns[index])) for index in varied or texts}
     best = [index for index, count in variety.items() if count == max(variety.values())]
-    # Where nothing tells them apart, the usual layout is ID, name, phrase.
-    if len(best) == 1 or (id_index == 0 and best == [1, 2]):
-        return best[-1]
+    best = [index for index in best if not keys or keys[index] not in NAME_HEADERS] or best
+    if len(best) == 1:
+        return best[0]
+    if id_index == 0 and best == [1, 2] and not keys:
+        tally["lists taken to be ID, name, phrase (--phrase-column says otherwise)"] += 1
+        return 2
     raise ConnormError(
-        f"{sheet.path}: it is not clear which column holds the phrases. Name it with --phrase-column."
+        f"{sheet.path}: it is not clear which column has the phrases. Use --phrase-column."
     )

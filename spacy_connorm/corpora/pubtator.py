@@ -43,7 +43,7 @@ def read_pubtator(
             # Composite mentions join IDs with "|", and those that need several concepts with "+".
             ids = parse_ids(fields[5], "|+;,") if len(fields) > 5 else None
             document.spans.append(GoldSpan(((start, end),), fields[4], ids))
-        elif len(fields) >= 4 and not fields[1].isdecimal():
+        elif len(fields) >= 4 and fields[1][:1].isalpha():
             tally["relation lines (ignored)"] += 1
         else:
             raise ConnormError(

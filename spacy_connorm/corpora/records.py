@@ -4,6 +4,8 @@ from typing import NamedTuple
 Offsets = tuple[int, int]
 
 _CUI_LESS = frozenset(["-1", "-", "nil", "cui-less", "cuiless", "cui_less"])
+# These may mean CUI-less or not yet looked at, so they count as no ID.
+_NO_ID = frozenset(["n/a", "na", "none", "null", "nan", "?"])
 _UMLS_CUI = re.compile(r"(?:umls(?:_cui)?:)?(c\d{7})", re.IGNORECASE)
 
 
@@ -31,6 +33,7 @@ class AnnotatedText(NamedTuple):
 
 def parse_ids(field: str, separators: str = "|") -> tuple[str, ...] | None:
     ids = [cui.strip() for cui in re.split(f"[{re.escape(separators)}]", field) if cui.strip()]
+    ids = [cui for cui in ids if cui.lower() not in _NO_ID]
     concepts = (cui for cui in ids if cui.lower() not in _CUI_LESS)
     return tuple(dict.fromkeys(map(_as_the_terminology_spells_it, concepts))) if ids else None
 

@@ -10,6 +10,7 @@ from ..files import files_in, plain_name, read_lines
 from .records import AnnotatedText, GoldSpan
 
 DIFFERS = "mentions that differ from the text at their offsets (kept)"
+_MENTIONS_TO_ADD_CHARACTERS = 3
 
 
 class Located(NamedTuple):
@@ -52,8 +53,14 @@ def align(name: str, note: str, mentions: Sequence[Located], tally: Counter[str]
     corpus between systems adds and removes them.
     """
     unix = note.replace("\r\n", "\n")
-    readings = list(dict.fromkeys([note, unix, unix.replace("\n", "\r\n"), f" {note}"]))
-    text = max(readings, key=lambda reading: sum(_fits(m, reading) for m in mentions))
+    # Word edges are weak evidence: without the mentions' text it takes several to add characters.
+    doubt = 0 if any(mention.written for mention in mentions) else _MENTIONS_TO_ADD_CHARACTERS - 1
+    handicaps = {note: 0, unix: 0}
+    for longer in (unix.replace("\n", "\r\n"), f" {note}"):
+        handicaps.setdefault(longer, doubt)
+    text = max(handicaps, key=lambda x: sum(_fits(m, x) for m in mentions) - handicaps[x])
+    if text != note:
+        tally["notes whose offsets count line ends otherwise than the file (adjusted)"] += 1
     for mention in mentions:
         if not all(0 <= start < end <= len(text) for start, end in mention.span.pieces):
             raise ConnormError(f"{mention.place}: the offsets lie outside the note.")

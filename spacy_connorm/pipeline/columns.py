@@ -42,9 +42,7 @@ def linked_rows(
     while not set(titles).isdisjoint(sheet.header):
         titles = [f"linked_{title}" for title in titles]
     yield [*_padded(sheet.header, width), *titles]
-    for batch in minibatch(
-        progress(sheet.rows(keep_empty=True), "Linking", "rows"), _ROWS_PER_BATCH
-    ):
+    for batch in minibatch(progress(sheet.rows(keep_all=True), "Linking", "rows"), _ROWS_PER_BATCH):
         links = normalizer.normalize([cells[column] for _, cells in batch])
         for (_, cells), link in zip(batch, links, strict=True):
             added = _link_cells(link, terminology, xref_sources)

@@ -66,6 +66,11 @@ class ConceptNormalizer(TrainablePipe):
         """Link strings that stand alone. `label` selects an entry of `label_types`."""
         if isinstance(texts, str):
             raise ConnormError("normalize takes a list of strings. Put one string in a list.")
+        texts = list(texts)
+        for position, text in enumerate(texts):
+            if not isinstance(text, str):
+                kind = type(text).__name__
+                raise ConnormError(f'Item {position} is a {kind}, not a string. Use "" for a gap.')
         return self._link([Mention.of(text, label) for text in texts])
 
     def add_names(self, cui: str, names: str | Iterable[str]) -> None:

@@ -5,10 +5,11 @@ from typing import Any
 
 import spacy
 from spacy.language import Language
-from spacy.util import is_package
+from spacy.util import is_package, load_meta
 
 from ..errors import ConnormError
 from ..files import replacing
+from ..storage import MANIFEST
 from .normalizer import ConceptNormalizer
 
 
@@ -32,7 +33,7 @@ def load_pipeline(name: str | Path) -> Language:
         return spacy.load(name)
     except OSError:
         raise ConnormError(
-            f"{name} is neither a pipeline's folder nor an installed one. `connorm build` makes one."
+            f"{name} is neither a pipeline's folder nor an installed one. See `connorm build`."
         ) from None
 
 
@@ -58,9 +59,26 @@ def find_normalizer(nlp: Language) -> ConceptNormalizer:
 
 
 def check_output(path: Path) -> None:
-    """Saving replaces the folder, so it must hold nothing but an earlier pipeline."""
-    if path.exists() and not is_pipeline(path) and (path.is_file() or any(path.iterdir())):
-        raise ConnormError(f"{path} exists and is not a pipeline. Name a new or empty folder.")
+    """Saving replaces the folder, so it must hold nothing but an earlier pipeline of ours."""
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return
+    if not is_pipeline(path) or not any(path.glob(f"*/{MANIFEST}")):
+        raise ConnormError(
+            f"{path} exists and is not a pipeline with a normalizer. Name a new or empty folder."
+        )
+    saved = {
+        "config.cfg",
+        "meta.json",
+        "tokenizer",
+        "vocab",
+        *load_meta(path / "meta.json")["components"],
+    }
+    if others := sorted(
+        p.name for p in path.iterdir() if p.name not in saved and p.name != ".DS_Store"
+    ):
+        raise ConnormError(
+            f"Saving would delete {path / others[0]}. Move it, or name another folder."
+        )
 
 
 def save_pipeline(nlp: Language, path: Path) -> None:

@@ -33,11 +33,14 @@ class Editor:
         self._rebuild(terminology, edits)
 
     def remove_concepts(self, cuis: list[str]) -> None:
-        edits = deepcopy(self.edits)
+        edits, own = deepcopy(self.edits), []
         for cui in map(self._current, cuis):
-            edits.added_concepts.pop(cui, None)
-            edits.removed_concepts.append(cui)
-        self._rebuild(self.linker.dictionary.terminology, edits)
+            # One that the user added is simply gone, and its ID is free in a later release.
+            if edits.added_concepts.pop(cui, None) is None:
+                edits.removed_concepts.append(cui)
+            else:
+                own.append(cui)
+        self._rebuild(Edits(removed_concepts=own).apply(self.linker.dictionary.terminology), edits)
 
     def remove_names(self, cui: str, names: list[str]) -> None:
         edits, dictionary, cui = deepcopy(self.edits), self.linker.dictionary, self._current(cui)
@@ -46,17 +49,18 @@ class Editor:
             name.key for name in dictionary.names_of(dictionary.answer_for([cui]) or ())
         }:
             raise ConnormError(f"One of these is not a name of {cui}.")
-        if keys.issuperset(map(fold, dictionary.terminology[cui].names)):
+        if keys.issuperset(map(fold, dictionary.terminology.own_names(cui))):
             raise ConnormError(f"{cui} would be left without a name. Use remove_concepts.")
         edits.removed_names[cui] = sorted(keys.union(edits.removed_names.get(cui, ())))
         self._rebuild(dictionary.terminology, edits, unwanted={(cui, key) for key in keys})
 
     def move_to(self, terminology: Terminology) -> None:
+        self.edits.check_fit(terminology)
         self._rebuild(terminology, self.edits)
         if dormant := self.linker.dictionary.dormant:
             logger.warning(
-                "%d added names and training mentions belong to concepts that %s lacks, such as %s. "
-                "They stay in the pipeline, unused.",
+                "%d added names and training mentions belong to concepts that %s lacks, such as "
+                "%s. They stay in the pipeline, unused.",
                 len(dormant),
                 terminology.name,
                 "|".join(dormant[0]["ids"]),

@@ -7,6 +7,7 @@ from typing import Any, Self
 from ..errors import ConnormError
 
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d\d")
+_DATE = re.compile(r"\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)|\d\d?/\d\d?/\d{4}")
 _ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|NUM!|DIV/0!)|#{3,}")
 _DIGITS_FORMAT = re.compile(r"(0+)(?:\.(0+))?")
 _EXCEL_PRECISION = 10**15
@@ -38,7 +39,8 @@ def check_id(cell: str) -> str:
     """The ID in a cell, unless a spreadsheet has destroyed it."""
     value, text = getattr(cell, "value", None), cell.strip()
     is_rounded = isinstance(value, int | float) and abs(value) >= _EXCEL_PRECISION
-    if is_rounded or isinstance(value, datetime.date) or _SCIENTIFIC.fullmatch(text):
+    is_date = isinstance(value, datetime.date) or _DATE.fullmatch(text)
+    if is_rounded or is_date or _SCIENTIFIC.fullmatch(text):
         raise ConnormError(
             f"A spreadsheet has turned an ID into {text}, and the original is lost. Import the "
             "source again with the ID column formatted as text."

@@ -33,12 +33,15 @@ class Sheet:
     _rows_below: Callable[[int], Iterator[Row]]
     _header_line: int
 
-    def rows(self, keep_empty: bool = False) -> Iterator[Row]:
-        """The numbered rows below the header, each at least as wide as it."""
+    def rows(self, keep_all: bool = False) -> Iterator[Row]:
+        """The numbered rows below the header, each at least as wide as it.
+
+        keep_all (bool): Keep the empty rows between others, and rows that repeat the header.
+        """
         width = len(self.header)
         empty: list[Row] = []
         for number, cells in self._rows_below(self._header_line):
-            if width and cells == self.header:
+            if width and cells == self.header and not keep_all:
                 continue
             if self.delimiter and width and any(cell.strip() for cell in cells[width:]):
                 raise self.error(
@@ -49,7 +52,7 @@ class Sheet:
                 yield from empty
                 yield row
                 empty.clear()
-            elif keep_empty:
+            elif keep_all:
                 empty.append(row)
 
     def column(self, title: str) -> int:
@@ -72,7 +75,7 @@ _QUOTING_ADVICE = (
 
 def header_key(title: str) -> str:
     """`Concept ID`, `concept_id` and `conceptId` are one header."""
-    return re.sub(r"[\W_]", "", title).casefold()
+    return re.sub(r"[\W_]", "", str(title)).casefold()
 
 
 def open_sheet(
@@ -97,7 +100,7 @@ def open_sheet(
     headers = [
         (len(cells), -index, -number, cells)
         for index, head in enumerate(heads)
-        for number, cells in [row for row in head if is_header([*map(header_key, row[1])])][:1]
+        for number, cells in _header_rows(head, is_header)[:1]
     ]
     if headers:
         # Of a workbook the first sheet that fits; of a text the separator that splits the most.
@@ -105,6 +108,12 @@ def open_sheet(
         return Sheet(path, cells, *readings[-index], -number)
     best = max(range(len(heads)), key=lambda index: _regularity(heads[index]))
     return Sheet(path, [], *readings[best], 0)
+
+
+def _header_rows(head: list[Row], is_header: Callable[[list[str]], bool]) -> list[Row]:
+    """Likeliest first: a row with one filled cell may be a title that names the column."""
+    rows = [row for row in head if is_header([header_key(cell) for cell in row[1]])]
+    return sorted(rows, key=lambda row: sum(map(bool, row[1])) < min(2, len(row[1])))
 
 
 def _regularity(rows: Iterable[Row]) -> int:
@@ -147,6 +156,8 @@ def _text_rows(path: Path, encoding: str, delimiter: str, skipped: int) -> Itera
         start = skipped + 1
         try:
             for cells in reader:
+                if quoted and reader.line_num + skipped > start and _holds_rows(cells, delimiter):
+                    raise csv.Error("a quotation mark opens a cell that swallows the next rows")
                 yield start, cells
                 start = skipped + reader.line_num + 1
         except csv.Error as error:
@@ -158,6 +169,11 @@ def _text_rows(path: Path, encoding: str, delimiter: str, skipped: int) -> Itera
     except _BadQuoting:
         quoted = False
     return parse(quoted)
+
+
+def _holds_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a line inside a cell starts like a row: with an ID, then the separator."""
+    return any(re.search(rf"[\r\n][\w.:-]+{re.escape(delimiter)}\S", cell) for cell in cells)
 
 
 class _BadQuoting(ConnormError):

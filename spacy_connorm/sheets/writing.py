@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from ..files import plain_suffix, replacing
+from ..files import plain_suffix, replacing, writing_text
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*(?:[eE][+-]?\d+)?\s*%?")
@@ -19,15 +19,15 @@ def write_sheet(path: Path | None, rows: Rows, delimiter: str = ",") -> None:
         _write_text(sys.stdout, rows, delimiter)
         return
     suffix = plain_suffix(path)
-    with replacing(path) as draft:
-        if suffix == ".xlsx":
+    if suffix == ".xlsx":
+        with replacing(path) as draft:
             _write_workbook(draft, rows)
-            return
-        if suffix in (".tsv", ".csv"):
-            delimiter = "\t" if suffix == ".tsv" else delimiter.replace("\t", ",")
-        # Without the byte order mark Excel misreads every accent.
-        with draft.open("w", encoding="utf-8-sig", newline="") as file:
-            _write_text(file, rows, delimiter)
+        return
+    if suffix in (".tsv", ".csv"):
+        delimiter = "\t" if suffix == ".tsv" else delimiter.replace("\t", ",")
+    # Without the byte order mark Excel misreads every accent.
+    with writing_text(path, "utf-8-sig") as file:
+        _write_text(file, rows, delimiter)
 
 
 def _write_text(file: TextIO, rows: Rows, delimiter: str) -> None:

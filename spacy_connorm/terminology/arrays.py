@@ -30,7 +30,7 @@ class Arrays:
         }
         return cls(**parts)
 
-    def __reduce__(self) -> tuple[type, tuple]:
+    def __reduce__(self) -> tuple:
         return type(self), tuple(getattr(self, name) for name in self.parts)
 
 

@@ -32,6 +32,9 @@ class _Column:
     def owners(self) -> np.ndarray:
         return np.asarray(self._owners)
 
+    def renumber(self, new_rows: np.ndarray) -> None:
+        self._owners = array("i", new_rows[self.owners()].tobytes())
+
     def by_owner(self, owners: np.ndarray, count: int) -> Iterator[dict[str, int]]:
         """Each owner's distinct strings with their tags: lowest tag first, then as they came."""
         strings, tags = self._strings.finish(), self._tags
@@ -53,6 +56,8 @@ class TerminologyBuilder:
         self._rows: dict[str, int] = {}
         self._redirects: dict[str, str] = {}
         self._earlier_redirects: dict[str, str] = {}
+        self._earlier_claims: set[str] = set()
+        self._not_added_again: set[str] = set()
         self._names = _Column()
         self._types = _Column()
         self._xrefs = _Column()
@@ -82,6 +87,7 @@ class TerminologyBuilder:
             raise ConnormError(f"A name of {cui} is longer than {MAX_NAME_LENGTH} characters.")
         if cui not in self._rows and cui in self._earlier_redirects:
             cui = self._earlier_redirects[cui]
+        self._not_added_again.discard(cui)
         row = self._rows.setdefault(cui, len(self._rows))
         self._names.add(row, names, kind)
         self._types.add(row, types)
@@ -98,6 +104,8 @@ class TerminologyBuilder:
 
     def start_source(self) -> None:
         """From here on, an ID that the sources so far have retired means its successor."""
+        self._merge_retired()
+        self._not_added_again = set(self._rows)
         ids = self.ids()
         resolved = self._resolved_redirects(self._rows)
         self._earlier_redirects = {old: ids[row] for old, row in resolved.items()}
@@ -109,6 +117,7 @@ class TerminologyBuilder:
         return list(self._rows)
 
     def build(self) -> Terminology:
+        self._merge_retired()
         total = len(self._rows)
         is_named = np.bincount(self._names.owners(), minlength=total) > 0
         kept = np.flatnonzero(is_named)
@@ -154,6 +163,21 @@ class TerminologyBuilder:
             concept_parents=parents,
             definitions=Strings.of(definitions),
         )
+
+    def _merge_retired(self) -> None:
+        """Join earlier sources' concepts that the last source retires to their successors."""
+        retired = self._not_added_again.intersection(self._redirects) - self._earlier_claims
+        self._earlier_claims = set(self._redirects)
+        if not retired:
+            return
+        rows = {cui: row for row, cui in enumerate(c for c in self._rows if c not in retired)}
+        successors = self._resolved_redirects(rows)
+        for cui in sorted(retired - set(successors)):
+            rows[cui] = len(rows)
+        new_rows = np.array([rows[c] if c in rows else successors[c] for c in self._rows], np.int32)
+        for column in (self._names, self._types, self._xrefs, self._parents, self._definitions):
+            column.renumber(new_rows)
+        self._rows = rows
 
     def _resolved_redirects(self, rows: dict[str, int]) -> dict[str, int]:
         """Follow chains of replacements to their end, visiting each ID once."""

@@ -16,6 +16,17 @@ class Edits:
     removed_concepts: list[str] = field(default_factory=list)
     removed_names: dict[str, list[str]] = field(default_factory=dict)
 
+    def check_fit(self, terminology: Terminology) -> None:
+        """Refuse a terminology in which an added concept's ID means something else."""
+        for cui, concept in self.added_concepts.items():
+            if cui not in terminology or cui in self.removed_concepts:
+                continue
+            if set(map(fold, concept["names"])).isdisjoint(map(fold, terminology.own_names(cui))):
+                raise ConnormError(
+                    f"{cui} was added to this pipeline, and is another concept in "
+                    f"{terminology.name}. Remove it, and add it again under a free ID."
+                )
+
     def apply(self, terminology: Terminology) -> Terminology:
         if not (self.added_concepts or self.removed_concepts or self.removed_names):
             return terminology
@@ -29,7 +40,12 @@ class Edits:
             for cui, keys in self.removed_names.items()
             for key in keys
         }
-        edited = {cui for cui, _ in unwanted}
+        # A concept keeps its names if it has no others, as it may in a later release.
+        edited = {
+            cui
+            for cui, _ in unwanted
+            if cui and any((cui, fold(name)) not in unwanted for name in terminology.own_names(cui))
+        }
 
         def keeps_name(cui: str, name: str) -> bool:
             return cui not in edited or (cui, fold(name)) not in unwanted

@@ -71,17 +71,16 @@ def _read(path: Path, options: dict[str, Any], builder: TerminologyBuilder) -> N
         )
     # A reader that knows a cut applies it while it streams.
     cuts = {name: options.pop(name) for name in _CUTS if name in options and name not in known}
+    whole = TerminologyBuilder(builder.meta["name"]) if cuts else builder
     if saved:
-        copy_into(builder, saved, subset(saved, **cuts))
-    elif cuts:
-        whole = TerminologyBuilder(builder.meta["name"])
-        READERS[format_name](path, whole, **options)
-        terminology = whole.build()
-        copy_into(builder, terminology, subset(terminology, **cuts))
+        copy_into(whole, saved, subset(saved))
     else:
-        READERS[format_name](path, builder, **options)
+        READERS[format_name](path, whole, **options)
     if types_from:
         donor = load_terminology(types_from)
-        for cui in builder.ids():
+        for cui in whole.ids():
             if cui in donor:
-                builder.add(cui, types=donor[cui].types)
+                whole.add(cui, types=donor[cui].types)
+    if cuts:
+        terminology = whole.build()
+        copy_into(builder, terminology, subset(terminology, **cuts))

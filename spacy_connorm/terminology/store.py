@@ -66,6 +66,8 @@ class Terminology(Arrays, Mapping[str, Concept]):
         self.concept_parents = concept_parents
         self.definitions = definitions
         self._type_masks: dict[frozenset[str], np.ndarray] = {}
+        # Shown with their concepts. The dictionary searches and saves them.
+        self.added_names: dict[int, list[str]] = {}
         self._children: Ragged | None = None
 
     @property
@@ -86,10 +88,23 @@ class Terminology(Arrays, Mapping[str, Concept]):
         return isinstance(cui, str) and self.row(cui) is not None
 
     def __getitem__(self, cui: str) -> Concept:
+        row = self._known_row(cui)
+        concept = self.concept(row)
+        concept.names.extend(n for n in self.added_names.get(row, ()) if n not in concept.names)
+        return concept
+
+    def own_names(self, cui: str) -> list[str]:
+        """A concept's names without the added ones."""
+        return self.concept(self._known_row(cui)).names
+
+    def _known_row(self, cui: str) -> int:
         row = self.row(cui)
         if row is None:
             raise KeyError(cui)
-        return self.concept(row)
+        return row
+
+    def __reduce__(self) -> tuple:
+        return *super().__reduce__(), {"added_names": self.added_names}
 
     def concept(self, row: int) -> Concept:
         names = [self.names[name] for name in self.name_rows(row)]
@@ -110,10 +125,7 @@ class Terminology(Arrays, Mapping[str, Concept]):
 
     def ancestors(self, cui: str) -> list[str]:
         """The IDs of everything above a concept, nearest first."""
-        row = self.row(cui)
-        if row is None:
-            raise KeyError(cui)
-        return [self.ids[ancestor] for ancestor in self.above(row)]
+        return [self.ids[ancestor] for ancestor in self.above(self._known_row(cui))]
 
     def above(self, concept: int, through: Callable[[int], bool] = lambda row: True) -> list[int]:
         return _reach(concept, self.concept_parents, through)[1:]

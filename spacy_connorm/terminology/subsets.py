@@ -1,5 +1,6 @@
 """Choosing part of a terminology, and copying it into a new one."""
 
+import os.path
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -23,11 +24,14 @@ def subset(
     kept = np.full(len(terminology), subtrees is None and ids is None)
     for root in as_list(subtrees):
         kept[list(terminology.below(_row(terminology, root)))] = True
-    if isinstance(ids, Path) or (isinstance(ids, str) and Path(ids[:255]).is_file()):
+    is_file = isinstance(ids, str) and (os.path.isfile(ids) or ids.endswith((".txt", ".csv")))
+    if isinstance(ids, Path) or (isinstance(ids, str) and is_file):
         ids = [line.strip() for line in read_lines(Path(ids)) if line.strip()]
     kept[[_row(terminology, cui) for cui in as_list(ids)]] = True
     if types is not None:
-        kept &= terminology.type_mask(frozenset([types] if isinstance(types, str) else types))
+        # A type's own name may hold a comma.
+        listed = [str(types)] if types in terminology.type_names else as_list(types)
+        kept &= terminology.type_mask(frozenset(listed))
     return kept
 
 

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import sys
@@ -58,6 +59,10 @@ def test_build_convert_evaluate_and_add_mentions(connorm, terms, tmp_path):
         ("link bad.jsonl -t terms.csv --no-encoder -o out", "bad.jsonl, line 2"),
         ("link latin.txt -t terms.csv --no-encoder -o out", "encoding option"),
         ("link latin.txt -o latin.txt", "also an input"),
+        ("link pain -t terms.csv -o terms.csv", "also an input"),
+        ("link . -o no_ids.txt", "also an input"),
+        ("diff terms.csv terms.csv empty.csv -o empty.csv", "also an input"),
+        ("link absent/", "does not exist"),
         ("link pain -p absent", "neither a pipeline"),
         ("build absent.csv out", "absent.csv does not exist"),
         ("build empty.csv out", "holds no concepts"),
@@ -86,3 +91,22 @@ def test_a_failed_build_leaves_the_old_pipeline(connorm, terms, tmp_path):
     assert connorm("build", terms, tmp_path / "p", "--no-encoder").ok
     assert not connorm("build", terms, tmp_path / "p", "--encoder", tmp_path / "absent").ok
     assert link(spacy.load(tmp_path / "p"), "MI").cui == "D1"
+
+
+def test_saving_deletes_none_of_the_users_files(connorm, terms, tmp_path):
+    assert connorm("build", terms, tmp_path, "--no-encoder").ok
+    write(tmp_path / "NOTES.md", "mine")
+    assert "would delete" in connorm("build", terms, tmp_path, "--no-encoder").error
+
+
+def test_a_note_that_ends_like_a_file_name_is_never_shown_in_an_error(connorm, small):
+    assert "Pain" in connorm("link", "secret pain, results in labs.csv", *small).out
+    assert "secret" not in connorm("link", "secret labs.csv", *small).error
+
+
+def test_link_writes_the_format_that_the_output_is_named_for(connorm, small, tmp_path):
+    assert connorm("link", "a pain", *small, "-o", tmp_path / "o.csv").ok
+    assert (tmp_path / "o.csv").read_text().splitlines()[1].startswith("1,2,6,pain,S2,Pain,0.9")
+    assert connorm("link", "a pain", *small, "-o", tmp_path / "o.jsonl.gz").ok
+    assert cuis(gzip.decompress((tmp_path / "o.jsonl.gz").read_bytes())) == {1: ["S2"]}
+    assert "--jsonl-input" in connorm("link", write(tmp_path / "n.json", "[]"), *small).error

@@ -48,3 +48,13 @@ def test_nothing_in_a_workbook_is_a_formula(connorm, command, tmp_path):
 def test_faults(connorm, command, tmp_path, more, message):
     assert message in connorm(*command, *more, "-o", tmp_path / "o.csv").error
     assert not (tmp_path / "o.csv").exists()
+
+
+def test_a_title_is_no_header_and_a_term_may_repeat_it(connorm, command):
+    write(command[1], "Diagnosis,\npid,diagnosis\n1,pain\npid,diagnosis\n")
+    rows = csv.reader(connorm(*command, "--column", "diagnosis").out.splitlines())
+    assert [row[1:3] for row in rows] == [
+        ["diagnosis", "concept_id"],
+        ["pain", "02"],
+        ["diagnosis", ""],
+    ]

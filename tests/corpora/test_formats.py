@@ -127,8 +127,8 @@ def test_xml_entities_are_refused(tmp_path):
     [
         "sore head\t007\nouch\t007\nhmm\tNIL\n",
         "007,sore head\n007,ouch\nNIL,hmm\n",
-        "007\tPain\tsore head\n007\tPain\touch\nNIL\tNone\thmm\n",
-        "sore head;007;Pain\nouch;007;Pain\nhmm;NIL;None\n",
+        "007\tPain\tsore head\n007\tPain\touch\nNIL\tOther\thmm\n",
+        "sore head;007;Pain\nouch;007;Pain\nhmm;NIL;Other\n",
         "Our list\n\nid,Phrase,CUI\n1,sore head,007\n2,ouch,007\n3,hmm,CUI-less\n",
         "Said,Meant\nsore head,007\nouch,007\nhmm,NIL\n",
     ],
@@ -168,3 +168,34 @@ def test_the_split_is_by_document_and_seeded(tmp_path, connorm):
 
     assert list(map(len, split(1))) == [16, 2, 2]
     assert split(1) == split(1) != split(2)
+    assert "earlier split" in connorm("convert", source, tmp_path / "out", "--split", "4,1").error
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("C0000001\tflu\nC0000003\tcode\n", [("flu", "C0000001"), ("code", "C0000003")]),
+        ("cui,name,said\n1,Influenza,flu\n2,Gout,toe\n", [("flu", "1"), ("toe", "2")]),
+        ("text,cui\nflu,C1;C2\nodd,N/A\n", [("flu", "C1|C2"), ("odd", "")]),
+    ],
+)
+def test_lists_that_are_easy_to_misread(tmp_path, content, expected):
+    assert mentions(write(tmp_path / "list.txt", content)) == expected
+
+
+def test_row_numbers_are_not_taken_for_concept_ids(tmp_path):
+    with pytest.raises(ConnormError, match="--id-column"):
+        mentions(write(tmp_path / "list.csv", "id,text,concept\n1,flu,C0021400\n"))
+
+
+def test_one_offset_inside_a_token_does_not_move_the_line_ends(tmp_path):
+    write(tmp_path / "a.txt", "a\nb\nc\nd\nHas HTNx3 yrs")
+    assert mentions(write(tmp_path / "a.norm", "N1||C1||12||15")) == [("HTN", "C1")]
+
+
+def test_a_file_that_is_passed_over_is_counted(tmp_path, connorm):
+    write(tmp_path / "a.txt", "1|t|flu\n1\t0\t3\tflu\tD\tC1\n")
+    write(tmp_path / "b.txt", "# export\n")
+    assert (
+        "1  files that are not pubtator" in connorm("convert", tmp_path, tmp_path / "o.spacy").out
+    )

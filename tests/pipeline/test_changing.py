@@ -6,7 +6,12 @@ from helpers import examples, link, marked, normalizer, pipeline, write
 
 from spacy_connorm import ConnormError
 
-NEWER = "id,name,alt_ids,synonyms\nN2,Diabetes mellitus,D2,\nD1,Myocardial infarction,,MI|heart attack\nS2,Pain,,\nN9,Gout,,\n"
+NEWER = """id,name,alt_ids,synonyms
+N2,Diabetes mellitus,D2,
+D1,Myocardial infarction,,MI|heart attack
+S2,Pain,,
+N9,Gout,,
+"""
 
 
 def reloaded(nlp, folder):
@@ -33,6 +38,7 @@ def test_concepts_and_names_are_added_and_removed(nlp, tmp_path):
             "S3",
             None,
         ]
+        assert normalizer(copy).terminology["S2"].names == ["Pain", "yow"]
         assert normalizer(copy).terminology.ancestors("L1") == ["D1"]
 
 
@@ -99,3 +105,15 @@ def test_info(tmp_path, connorm):
     ]
     for row in ("concepts 2", "names 4", "A 2", "B 1", "Cold 2", "IDs without a name 1"):
         assert row.split() in rows
+
+
+def test_a_move_neither_merges_an_added_concept_nor_drops_a_concept(nlp, tmp_path):
+    pipe, newer = normalizer(nlp), write(tmp_path / "new.csv", "id,name\nZ,Zoster\nD1,MI\n")
+    pipe.add_concept("Z", "Ward fever")
+    pipe.remove_names("D1", "MI")
+    with pytest.raises(ConnormError, match="another concept"):
+        pipe.set_terminology(newer)
+    pipe.remove_concepts("Z")
+    assert "Z" not in pipe.terminology
+    pipe.set_terminology(newer)
+    assert cuis(nlp, "zoster", "ward fever", "MI") == ["Z", None, "D1"]

@@ -67,7 +67,7 @@ def test_a_workbook(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "cell", ["1.08E+15", "1,08E+15", 1.08e15, datetime.date(2026, 3, 1), "#N/A"]
+    "cell", ["1.08E+15", "1,08E+15", 1.08e15, datetime.date(2026, 3, 1), "#N/A", "1-Mar"]
 )
 def test_an_id_that_a_spreadsheet_destroyed_is_refused_with_its_row(tmp_path, cell):
     with pytest.raises(ConnormError, match="t.xlsx, row 3: .*spreadsheet"):
@@ -86,3 +86,15 @@ def test_columns_that_are_unclear_are_named_by_option(tmp_path):
 
 def test_a_list_of_synonyms_alone_and_the_padding_of_a_fixed_width_export(tmp_path):
     assert names(write(tmp_path / "t.csv", "id,synonyms\n1,A|B\0\0\n")) == {"1": ["A", "B"]}
+
+
+def test_a_description_is_the_name_before_an_abbreviation_is(tmp_path):
+    path = write(tmp_path / "t.csv", "Code,Abbreviation,Description\nA,MI,Infarction\n")
+    assert names(path) == {"A": ["Infarction", "MI"]}
+
+
+def test_a_stray_quotation_mark_swallows_no_rows(tmp_path):
+    rows = 'id,name\nA,"Flu\nB,Cold\nC,Needle 5"\n'
+    assert list(names(write(tmp_path / "t.tsv", rows.replace(",", "\t")))) == ["A", "B", "C"]
+    with pytest.raises(ConnormError, match="line 2: a quotation mark"):
+        load_terminology(write(tmp_path / "t.csv", rows))

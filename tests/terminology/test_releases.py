@@ -83,6 +83,8 @@ def test_umls_filters(umls, options, ids, names):
 def test_umls_faults(umls):
     with pytest.raises(ConnormError, match="no source SNOMED. It has: .*SNOMEDCT_US"):
         load_terminology({"path": umls, "sources": "SNOMED"})
+    with pytest.raises(ConnormError, match="no source ALL"):
+        load_terminology({"path": umls, "synonym_sources": "ALL"})
     write(umls / "META" / "MRSTY.RRF", "C1|T047|B|x|A||\nC2|T1")
     with pytest.raises(ConnormError, match="MRSTY.RRF, line 2"):
         load_terminology(umls)
@@ -93,6 +95,9 @@ def test_a_local_list_joins_a_release_through_retired_ids(umls, tmp_path):
     terminology = load_terminology([umls, local])
     assert list(terminology) == ["C1", "C2", "C3"]
     assert terminology["C1"].names[::4] == ["Myocardial infarction", "AMI"]
+    local_first = load_terminology([write(local, "id,name\nL1,Own\nC7,AMI\n"), umls])
+    assert list(local_first) == ["L1", "C1", "C2", "C3"]
+    assert {"AMI", "Heart attack"} <= set(local_first["C7"].names)
 
 
 def tsv(path, header, *rows):
@@ -191,6 +196,8 @@ def test_omop(tmp_path):
         ["ibuprofen", "Painaway"],
     )
     assert list(load_terminology({"path": tmp_path / "CONCEPT.csv", "types": "Drug"})) == ["3"]
+    with pytest.raises(ConnormError, match="no vocabulary RXNORM. It has: .*RxNorm"):
+        load_terminology({"path": tmp_path, "vocabularies": "SNOMED,RXNORM"})
 
 
 def test_fhir(tmp_path):
@@ -237,7 +244,8 @@ def test_scispacy(tmp_path, name, layout):
 
 
 def test_medcat(tmp_path):
-    table = "cui,name,ontologies,name_status,type_ids,description\nC1,Grippe |Flu,,A,T1|T2,\nC1,Influenza,MSH,P,,Viral.\n"
+    table = "cui,name,ontologies,name_status,type_ids,description\n"
+    table += "C1,Grippe |Flu,,A,T1|T2,\nC1,Influenza,MSH,P,,Viral.\n"
     concept = load_terminology(write(tmp_path / "cdb.csv", table))["C1"]
     assert concept.names == ["Influenza", "Grippe", "Flu"]
     assert (concept.types, concept.definition) == (["T1", "T2"], "Viral.")
@@ -249,6 +257,7 @@ def test_cuts_keep_the_hierarchy(tmp_path):
     assert load_terminology(path).ancestors("c") == ["b", "a"]
     assert list(load_terminology({"path": path, "subtrees": ["d"]})) == ["d", "e"]
     assert list(load_terminology({"path": path, "subtrees": "a,d", "types": "Y"})) == ["b", "e"]
+    assert len(load_terminology({"path": path, "types": "X,Y"})) == 5
     listed = load_terminology({"path": path, "ids": str(write(tmp_path / "ids.txt", "a\nold\n"))})
     assert (list(listed), listed["old"].parents) == (["a", "c"], ["a"])
     with pytest.raises(ConnormError, match="no concept 'z'"):

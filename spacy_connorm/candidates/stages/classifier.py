@@ -127,7 +127,8 @@ def make_classifier(
     name (str): A Hugging Face model's name or folder.
     k (int): How many concepts to propose.
     start_from_names (bool): Score by cosine, and start each class at the mean vector of its
-        names and mentions and at their frequency, not at random. A sentence encoder then needs only a few epochs.
+        names and mentions and at their frequency, not at random.
+        A sentence encoder then needs only a few epochs.
     """
     transformer = Transformer(
         name, pooling=pooling, max_length=max_length, transformer_config=transformer_config or {}

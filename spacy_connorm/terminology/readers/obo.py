@@ -74,7 +74,9 @@ def _add_term(stanza: Stanza, builder: TerminologyBuilder, kinds: set[NameKind])
     cui = _ids(stanza["id"])[0]
     if _ids(stanza["is_obsolete"]) == ["true"]:
         builder.skipped["obsolete terms"] += 1
-        for replacement in _ids(stanza["replaced_by"][:1]):
+        successors = _ids(stanza["replaced_by"])
+        builder.skipped["obsolete terms with several successors"] += len(successors) > 1
+        for replacement in successors if len(successors) == 1 else ():
             for old in [cui, *_ids(stanza["alt_id"])]:
                 builder.redirect(old, replacement)
         return None

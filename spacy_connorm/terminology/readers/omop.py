@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from .release import as_list, beside, main_file, read_columns
+from .release import as_list, beside, check_present, main_file, read_columns
 
 # In the order of trust. Brand names have no "Maps to".
 _MAPPINGS = ("Maps to", "Concept replaced by", "Brand name of")
@@ -34,16 +34,19 @@ def read_omop(
     # The release's own version stands under the vocabulary "None".
     builder.meta.update(name="OMOP", version=next((v for n, v in versions if n == "None"), None))
     wanted_vocabularies, domains = as_list(vocabularies), as_list(types)
-    kept = set()
+    kept, present = set(), set()
     for cui, name, domain, vocabulary, code, standard, invalid in read_columns(
         concepts, _CONCEPT_COLUMNS
     ):
         is_wanted = vocabulary in (wanted_vocabularies or [vocabulary]) and domain in (
             domains or [domain]
         )
+        present.add((vocabulary, domain))
         if is_wanted and invalid not in _INVALID and (standard == "S" or not standard_only):
             kept.add(cui)
             builder.add(cui, [name], types=[domain], xrefs=[f"{vocabulary}:{code}"])
+    check_present(wanted_vocabularies, {pair[0] for pair in present}, "vocabulary", concepts)
+    check_present(domains, {pair[1] for pair in present}, "domain", concepts)
 
     targets = _read_relationships(concepts, builder, kept)
     for cui, name, _, vocabulary, code, _, _ in read_columns(concepts, _CONCEPT_COLUMNS):

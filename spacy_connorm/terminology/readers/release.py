@@ -1,6 +1,6 @@
 """What the readers of releases in several files share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from operator import itemgetter
 from pathlib import Path
 
@@ -34,6 +34,14 @@ def as_list(value: str | Sequence[str] | None) -> list[str]:
     """A list option, which may be typed as `A,B`."""
     items = str(value).split(",") if isinstance(value, str | int) else value or ()
     return [str(item).strip() for item in items]
+
+
+def check_present(wanted: Iterable[str], present: Set[str], what: str, path: Path) -> None:
+    """A misspelt filter would silently give a smaller terminology."""
+    if absent := sorted(set(wanted) - present):
+        raise ConnormError(
+            f"{path} has no {what} {absent[0]}. It has: {', '.join(sorted(present))}."
+        )
 
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:

@@ -113,7 +113,7 @@ def _preferred_descriptions(files: Sequence[Path], refset: str | int | None) -> 
     chosen = _DIALECTS.get(str(refset).lower(), str(refset))
     if chosen not in by_refset:
         raise ConnormError(
-            f"The release has no language refset {refset}. It has: {', '.join(by_refset) or 'none'}."
+            f"There is no language refset {refset}. There are: {', '.join(by_refset) or 'none'}."
         )
     return by_refset[chosen]
 

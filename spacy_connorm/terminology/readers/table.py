@@ -40,12 +40,11 @@ NAME_HEADERS = [
     "preferredlabel",
     "canonicalname",
     "termname",
-    "abbreviation",
 ]
 _HEADERS = {
     "id": ID_HEADERS,
     "name": NAME_HEADERS,
-    "synonyms": ["synonyms", "synonym", "aliases", "alias"],
+    "synonyms": ["synonyms", "synonym", "aliases", "alias", "abbreviation", "abbreviations"],
     "types": ["types", "type", "typeids", "semantictypes", "semantictype", "tui"],
     "alt_ids": ["altids", "altid"],
     "xrefs": ["xrefs", "xref"],
@@ -53,7 +52,7 @@ _HEADERS = {
     "definition": ["definition", "description", "desc"],
 }
 # These give the name only where no column has one of the usual headers.
-_LAST_RESORT_NAMES = ["description", "desc", "title", "text", "synonym", "synonyms"]
+_LAST_RESORT_NAMES = ["description", "desc", "title", "text", *_HEADERS["synonyms"]]
 _MEDCAT_HEADERS = {"namestatus", "typeids", "ontologies", "onto", "isunique"}
 
 
@@ -79,9 +78,9 @@ def read_table(
         if next(table.rows(), None) is None:
             return
         raise ConnormError(
-            f"{path} has no header with the columns {id_column or 'id'} and {name_column or 'name'}. "
-            "Add one, or name yours with the options id_column and name_column. For a file that "
-            "is no table, set the format option."
+            f"{path} has no header with the columns {id_column or 'id'} and "
+            f"{name_column or 'name'}. Add one, or name yours with the options id_column and "
+            "name_column. For a file that is no table, set the format option."
         )
     named = {
         "id": id_column,
@@ -107,11 +106,12 @@ def _find_columns(table: Sheet, named: dict[str, str | None]) -> dict[str, list[
         if field in columns:
             continue
         if field in ("id", "name"):
-            found = free([field] if is_plain else headers) or free(_LAST_RESORT_NAMES)[:1]
+            last_resorts = [index for key in _LAST_RESORT_NAMES for index in free([key])]
+            found = free([field] if is_plain else headers) or last_resorts[:1]
             if len(found) != 1:
                 titles = " or ".join(repr(table.header[index]) for index in found) or "no column"
                 raise ConnormError(
-                    f"{table.path}: the {field} could be in {titles}. Set the option {field}_column."
+                    f"{table.path}: the {field} may be in {titles}. Set the option {field}_column."
                 )
             columns[field] = found
         else:

@@ -11,7 +11,7 @@ from ...files import read_lines
 from ...progress import progress
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from .release import as_list, beside, main_file
+from .release import as_list, beside, check_present, main_file
 
 CUI, LAT, TS, STT, ISPREF, SAB, TTY, CODE, STR, SRL, SUPPRESS = (
     0,
@@ -54,7 +54,9 @@ def read_umls(
     wanted_sources, wanted_languages = set(as_list(sources)), as_list(languages)
     gives_name = _name_filter(wanted_sources, as_list(synonym_sources))
     of_type = _concepts_of_types(conso, [types] if isinstance(types, str) else types)
-    in_sources = _concepts_in_sources(conso, wanted_sources)
+    in_sources = _concepts_in_sources(
+        conso, wanted_sources, set(as_list(synonym_sources)) - {"all", "level0"}
+    )
     ranks = {
         (row[1], row[2]): int(row[0]) for row in _rows(conso, "mrrank.rrf") if row[0].isdecimal()
     }
@@ -113,19 +115,15 @@ def _name_filter(sources: set[str], synonym_sources: list[str]) -> Callable[[Ato
     return lambda atom: atom[SAB] in allowed or (level_0 and atom[SRL] == "0")
 
 
-def _concepts_in_sources(conso: Path, sources: set[str]) -> set[str] | None:
-    if not sources:
-        return None
+def _concepts_in_sources(conso: Path, sources: set[str], others: set[str]) -> set[str] | None:
+    """The concepts that `sources` have, or None for all. The `others` are only checked."""
     concepts, present = set(), set()
-    for atom in _rows(conso, "mrconso.rrf"):
+    for atom in _rows(conso, "mrconso.rrf") if sources or others else ():
         present.add(atom[SAB])
         if atom[SAB] in sources and atom[SUPPRESS] not in _SUPPRESSED:
             concepts.add(atom[CUI])
-    if absent := sorted(sources - present):
-        raise ConnormError(
-            f"{conso} has no source {absent[0]}. It has: {', '.join(sorted(present))}."
-        )
-    return concepts
+    check_present(sources | others, present, "source", conso)
+    return concepts if sources else None
 
 
 def _concepts_of_types(conso: Path, types: Sequence[str] | None) -> set[str] | None:
