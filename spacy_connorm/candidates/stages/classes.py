@@ -1,6 +1,7 @@
 """What the stages that classify over all concepts have in common."""
 
 import json
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -37,6 +38,12 @@ class ConceptClasses:
         return len(self.ids)
 
     def propose(
+        self, queries: Sequence[Query], scores: np.ndarray, k: int, measure: str
+    ) -> list[Proposal]:
+        rows = zip(queries, log_softmax(scores), strict=True)
+        return [self._likeliest(query, row, k, measure) for query, row in rows]
+
+    def _likeliest(
         self, query: Query, log_probabilities: np.ndarray, k: int, measure: str
     ) -> Proposal:
         """The `k` likeliest concepts that the mention may have."""

@@ -13,7 +13,7 @@ from ...transformer import Pooling, Segments, Transformer
 from ..dictionary import Dictionary
 from ..query import Query
 from ..records import Annotation, Proposal
-from .classes import ConceptClasses, cross_entropy, log_softmax, untrained
+from .classes import ConceptClasses, cross_entropy, untrained
 
 _COSINE_SCALE = 20.0
 
@@ -38,12 +38,7 @@ class Classifier:
         if self.classes is None:
             raise untrained(self.name)
         scores = self.model.predict([(query.mention.text, ()) for query in queries])
-        return [
-            self.classes.propose(query, row, self.k, self.name)
-            for query, row in zip(
-                queries, log_softmax(self.model.ops.to_numpy(scores)), strict=True
-            )
-        ]
+        return self.classes.propose(queries, self.model.ops.to_numpy(scores), self.k, self.name)
 
     def initialize(
         self, dictionary: Dictionary, annotations: Sequence[Annotation], vocab: Vocab

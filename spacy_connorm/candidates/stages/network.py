@@ -19,7 +19,7 @@ from ..dictionary import Dictionary
 from ..query import Query
 from ..records import Annotation, Proposal
 from .bilstm import Reading, ThreeBiLstms, wrap
-from .classes import ConceptClasses, cross_entropy, log_softmax, untrained
+from .classes import ConceptClasses, cross_entropy, untrained
 
 _UNKNOWN_WORD = 0
 _PROPOSALS = 5
@@ -51,12 +51,8 @@ class Network:
             raise untrained(self.name)
         limit_threads_after_fork()
         scores = self.model.predict(([self._read(query.mention) for query in queries],))
-        return [
-            self.classes.propose(query, row, _PROPOSALS, self.name)
-            for query, row in zip(
-                queries, log_softmax(self.model.ops.to_numpy(scores)), strict=True
-            )
-        ]
+        scores = self.model.ops.to_numpy(scores)
+        return self.classes.propose(queries, scores, _PROPOSALS, self.name)
 
     def initialize(
         self, dictionary: Dictionary, annotations: Sequence[Annotation], vocab: Vocab

@@ -19,6 +19,8 @@ ID_HEADERS = [
     "umlscui",
     "umlsid",
     "sctid",
+]
+ID_HEADERS += [
     "snomedid",
     "snomedctid",
     "snomedcode",
@@ -28,19 +30,8 @@ ID_HEADERS = [
     "rxcui",
     "termid",
 ]
-NAME_HEADERS = [
-    "name",
-    "term",
-    "str",
-    "label",
-    "display",
-    "conceptname",
-    "preferredname",
-    "preferredterm",
-    "preferredlabel",
-    "canonicalname",
-    "termname",
-]
+NAME_HEADERS = ["name", "term", "str", "label", "display", "conceptname"]
+NAME_HEADERS += ["preferredname", "preferredterm", "preferredlabel", "canonicalname", "termname"]
 _HEADERS = {
     "id": ID_HEADERS,
     "name": NAME_HEADERS,
