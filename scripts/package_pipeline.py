@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import typer
@@ -23,6 +24,8 @@ def build_wheel(source, output):
 def main(pipeline: Path, output: Path, name: str, version: str):
     if not (pipeline / "config.cfg").is_file():
         sys.exit(f"Error: {pipeline} is not a pipeline. Run the train workflow first.")
+    if not find_spec("build"):
+        sys.exit('Error: this needs the build package. Install it with: pip install -e ".[dev]"')
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         options = ["--name", name, "--version", version, "--build", "none"]

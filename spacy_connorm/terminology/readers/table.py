@@ -9,27 +9,9 @@ from ...sheets import Sheet, check_id, header_key, open_sheet
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
 
-ID_HEADERS = [
-    "id",
-    "cui",
-    "code",
-    "conceptid",
-    "conceptcode",
-    "identifier",
-    "umlscui",
-    "umlsid",
-    "sctid",
-]
-ID_HEADERS += [
-    "snomedid",
-    "snomedctid",
-    "snomedcode",
-    "icdcode",
-    "icd10code",
-    "hpoid",
-    "rxcui",
-    "termid",
-]
+ID_HEADERS = ["id", "cui", "code", "conceptid", "conceptcode", "identifier", "termid"]
+ID_HEADERS += ["umlscui", "umlsid", "sctid", "snomedid", "snomedctid", "snomedcode"]
+ID_HEADERS += ["icdcode", "icd10code", "hpoid", "rxcui"]
 NAME_HEADERS = ["name", "term", "str", "label", "display", "conceptname"]
 NAME_HEADERS += ["preferredname", "preferredterm", "preferredlabel", "canonicalname", "termname"]
 _HEADERS = {
