@@ -10,11 +10,11 @@ ATOMS_PER_CONCEPT = 4
 READ = """
 import resource, sys, time
 from spacy_connorm import load_terminology
-start = time.perf_counter()
+start = time.process_time()
 terminology = load_terminology(sys.argv[1])
 unit = 1 if sys.platform == "darwin" else 1024
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-print(f"| {len(terminology.names):,} | {time.perf_counter() - start:.1f} | {peak / 1e9:.2f} |")
+print(f"| {len(terminology.names):,} | {time.process_time() - start:.1f} | {peak / 1e9:.2f} |")
 """
 
 
@@ -34,7 +34,7 @@ def write_release(folder, rows):
 
 
 if __name__ == "__main__":
-    print("| Rows | Seconds | Peak GB |\n|---|---|---|", flush=True)
+    print("| Rows | CPU seconds | Peak GB |\n|---|---|---|", flush=True)
     for size in (10**6, 10**7):
         with tempfile.TemporaryDirectory() as directory:
             write_release(Path(directory), size)
