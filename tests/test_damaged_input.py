@@ -41,6 +41,7 @@ CORPORA = {
     "a.ann": "T1\tD 0 3;4 7\tBad flu\nN1\tReference T1 UMLS:C1\tflu\n",
     "a.norm": "N1||C1||0||3||4||7\n",
     "a.pipe": "a.txt||Disease_Disorder||C1||4||7\n",
+    "g.tsv": "1\r\nBad flu\r\n4\t7\tflu\tC1\r\n\r\n2\r\nIll\r\n",
     "l.tsv": "flu\tC1\nbad flu\tC2\n",
     "b.xml": "<c><document><passage><offset>0</offset><text>flu</text><annotation>"
     '<location offset="0" length="3"/></annotation></passage></document></c>',

@@ -2,6 +2,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
@@ -16,7 +17,7 @@ from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
 from ..progress import progress
 from ..sheets import write_sheet
 from ..terminology.readers.release import as_list
-from .notes import JSON_SUFFIXES, SHEET_SUFFIXES, Note, check_inputs, read_notes
+from .notes import JSON_SUFFIXES, SHEET_SUFFIXES, Note, check_inputs, is_path, read_notes
 from .options import Encoding, NoEncoder, ReaderOptions, Threshold, terminology_source
 from .tables import print_table, printable
 
@@ -60,11 +61,12 @@ def link(
     encoding: Encoding = None,
 ) -> None:
     """Find the mentions in text and link them to concepts."""
-    check_inputs(inputs or [], column is not None, jsonl_input)
-    if column is not None and (len(inputs or []) != 1 or format):
+    inputs = inputs or []
+    check_inputs(inputs, column is not None, jsonl_input)
+    if column is not None and (len(inputs) != 1 or format):
         raise ConnormError("--column takes one table, and writes the format of --output's name.")
-    table = open_terms(Path(inputs[0]), column, encoding) if inputs and column is not None else None
-    check_not_an_input(output, [*(inputs or []), terminology, pipeline])
+    table = open_terms(Path(inputs[0]), column, encoding) if column is not None else None
+    check_not_an_input(output, [*inputs, terminology, pipeline])
     if pipeline and (terminology or options or no_encoder):
         raise ConnormError("A saved pipeline has its own terminology and encoder. Give it alone.")
     if pipeline:
@@ -84,9 +86,10 @@ def link(
         raise ConnormError(
             "The pipeline has no spotter or NER to find mentions. It can link a table's --column."
         )
-    records = _link_notes(nlp, read_notes(inputs or [], encoding or DEFAULT_ENCODING, jsonl_input))
+    records = _link_notes(nlp, read_notes(inputs, encoding or DEFAULT_ENCODING, jsonl_input))
     suffix = plain_suffix(output) if output and format is None else ""
-    write = _write_jsonl if format == Format.jsonl or suffix in JSON_SUFFIXES else _write_tables
+    tables = partial(_write_tables, titled=len(inputs) != 1 or is_path(inputs[0]))
+    write = _write_jsonl if format == Format.jsonl or suffix in JSON_SUFFIXES else tables
     if output is None:
         write(records, sys.stdout)
     elif suffix in SHEET_SUFFIXES:
@@ -140,10 +143,10 @@ def _sheet_rows(records: Iterable[Record]) -> Iterator[list[Any]]:
             yield [str(record["id"]), m["start"], m["end"], m["text"], *link]
 
 
-def _write_tables(records: Iterable[Record], file: TextIO) -> None:
+def _write_tables(records: Iterable[Record], file: TextIO, titled: bool) -> None:
     for record in records:
         mentions = record["mentions"]
-        if record["id"] != 1:
+        if titled:
             print(printable(str(record["id"])), file=file)
         if not mentions:
             print("No mentions found.", file=file)

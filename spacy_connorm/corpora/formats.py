@@ -11,6 +11,7 @@ from ..files import files_in, open_input, plain_suffix
 from .bioc import read_bioc
 from .brat import read_brat
 from .clinical import is_share_file, read_mcn, read_share
+from .gsc import read_gsc
 from .phrases import read_phrases
 from .pubtator import read_pubtator
 from .records import AnnotatedText
@@ -21,9 +22,14 @@ READERS: dict[str, Callable[..., Iterator[AnnotatedText]]] = {
     "bioc": read_bioc,
     "mcn": read_mcn,
     "share": read_share,
+    "gsc": read_gsc,
     "phrases": read_phrases,
 }
 _BY_SUFFIX = {".ann": "brat", ".norm": "mcn", ".xml": "bioc", ".json": "bioc"}
+_BY_START = {
+    "pubtator": re.compile(rb"[^|\t\n]+\|t\|"),
+    "gsc": re.compile(rb"\S+\r?\n[^\t\n]+\n\d+\t\d+\t"),
+}
 _READ_FOLDERS = ("brat", "mcn", "share")
 
 
@@ -66,9 +72,5 @@ def _detect(file: Path) -> str | None:
     if is_share_file(file):
         return "share"
     with open_input(file) as opened:
-        head = opened.read(2000).replace(b"\0", b"")
-    return (
-        "pubtator"
-        if re.match(rb"\s*[^|\t\n]+\|t\|", head.lstrip(b"\xef\xbb\xbf\xff\xfe"))
-        else None
-    )
+        head = opened.read(50_000).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    return next((name for name, start in _BY_START.items() if start.match(head)), None)

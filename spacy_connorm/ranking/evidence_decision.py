@@ -90,7 +90,8 @@ class EvidenceDecision(Decision):
         ]
         share = (sum(unlisted) + self.prior.cui_less_share) / (len(unlisted) + 1)
         fitted = _with_best_threshold(Parameters(weights, share, 0.0), examples)
-        self.parameters = max([fitted, self.prior], key=lambda p: _correct(examples, p))
+        best = max([fitted, self.prior], key=lambda p: _correct(examples, p))
+        self.parameters = replace(best, with_ranker=self.parameters.with_ranker)
 
     def fit_ranker(self, examples: Sequence[Labelled]) -> None:
         """Weigh the ranker on lists that it was not trained on. It counts only if it helps."""

@@ -126,6 +126,16 @@ def test_sourced(trained, settings, tmp_path, frozen):
     assert nlp("lip hemorrhage").ents[0]._.cui == "lip-hemorrhage"
 
 
+def test_a_little_more_training_keeps_the_rankers_weight(trained):
+    nlp = spacy.load(trained)
+    decision = normalizer(nlp).linker.decision
+    before = decision.parameters
+    nlp.update(examples(nlp, site_docs(nlp, SITES[:14])), sgd=False)
+    link(nlp, "lip bleed")
+    assert decision.parameters.weights != before.weights
+    assert decision.parameters.with_ranker == before.with_ranker is not None
+
+
 def test_assemble(settings, tmp_path):
     class Context:
         args = [f"--{key}={value}" for key, value in settings.items()]
