@@ -15,8 +15,8 @@ vars:
 directories: ["assets", "corpus", "training", "metrics", "packages"]
 
 workflows:
-  train: ["prepare", "train-ranker", "finish"]
-  all: ["prepare", "train-ranker", "finish", "evaluate", "package"]
+  train: ["prepare", "train-encoder", "train-ranker", "finish"]
+  all: ["prepare", "train-encoder", "train-ranker", "finish", "evaluate", "package"]
 
 commands:
   - name: "prepare"
@@ -27,11 +27,24 @@ commands:
         --fold ${vars.fold} --umls '${vars.umls}'
     no_skip: true
 
+  - name: "train-encoder"
+    help: "Tune the encoder on the synonyms and the training mentions, and encode every name"
+    script:
+      - >-
+        python -m spacy train configs/${vars.config}_encoder.cfg
+        --output training/${vars.corpus}/encoder
+        --paths.train corpus/${vars.corpus}/train.spacy
+        --paths.dev corpus/${vars.corpus}/dev.spacy
+        --paths.terminology corpus/${vars.corpus}/terminology
+        --gpu-id ${vars.gpu_id}
+    no_skip: true
+
   - name: "train-ranker"
     help: "Train the ranker and fit the decision"
     script:
       - >-
         python -m spacy train configs/${vars.config}.cfg --output training/${vars.corpus}
+        --paths.previous training/${vars.corpus}/encoder/model-best
         --paths.train corpus/${vars.corpus}/train.spacy
         --paths.dev corpus/${vars.corpus}/dev.spacy
         --paths.terminology corpus/${vars.corpus}/terminology

@@ -5,25 +5,30 @@ Each example is one of HPO's names, changed in one of the ways in which mentions
 
 import json
 import random
-from dataclasses import asdict
+import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import spacy
 from spacy.util import minibatch
 
 import spacy_connorm.ranking
 from spacy_connorm.candidates import Hidden
 from spacy_connorm.mentions import Mention
+from spacy_connorm.mentions.composites import splits
+from spacy_connorm.ranking.composites import add_composites
 from spacy_connorm.ranking.decision import Labelled
 from spacy_connorm.ranking.evidence_decision import Parameters
 from spacy_connorm.ranking.features import list_features
 from spacy_connorm.terminology import NameKind
+from spacy_connorm.terminology.folding import content_stems, fold
 
 OUTPUT = Path(spacy_connorm.ranking.__file__).with_name("default_weights.json")
-EXAMPLES = 8000
-# Hiding a name changes these for the gold alone, so they would give the answer away.
-GIVEAWAYS = ["log_names", "preferred_name"]
+EXAMPLES = 6000
+# These would learn how the examples are drawn and hidden, not how people write.
+GIVEAWAYS = ["log_names", "preferred_name", "log_children"]
 
 
 class Examples:
@@ -35,13 +40,16 @@ class Examples:
         self.rng = random.Random(0)
         modifiers = [c.name for c in terminology.values() if "Clinical modifier" in c.types]
         self.modifiers = [name for name in modifiers if " " not in name]
+        # People name general concepts more often than their share of the names.
+        children = np.diff(terminology.concept_children.offsets)[terminology.name_concepts]
+        self.cumulative_weights = np.cumsum(np.sqrt(1 + children)).tolist()
         self.shares = {
-            self.known: 0.2,
-            self.paraphrased: 0.35,
-            self.misspelt: 0.07,
-            self.modified: 0.12,
-            self.shortened: 0.08,
-            self.unlisted: 0.18,
+            self.paraphrased: 0.42,
+            self.misspelt: 0.08,
+            self.modified: 0.15,
+            self.shortened: 0.1,
+            self.coordinated: 0.05,
+            self.unlisted: 0.2,
         }
 
     def __iter__(self):
@@ -49,14 +57,10 @@ class Examples:
             [kind] = self.rng.choices(list(self.shares), list(self.shares.values()))
             example = None
             while example is None:
-                row = self.terminology.name_concepts[
-                    self.rng.randrange(len(self.terminology.names))
-                ]
+                concepts = self.terminology.name_concepts
+                [row] = self.rng.choices(concepts, cum_weights=self.cumulative_weights)
                 example = kind(self.rng.choice(self.dictionary.names_of((int(row),))))
             yield example
-
-    def known(self, name):
-        return name.text, Hidden(), name.answer
 
     def paraphrased(self, name):
         if name.key != self.dictionary.names_of(name.answer)[0].key:
@@ -80,62 +84,111 @@ class Examples:
         if len(words) < 3 or name.kind > NameKind.SYNONYM:
             return None
         words.remove(min(words, key=lambda word: self.dictionary.word_weights([word.lower()])[0]))
-        return self._unless_a_name(" ".join(words), name)
+        text = " ".join(words)
+        # Where the rest still names a parent, that is the answer: the text claims no more.
+        return self._unless_a_name(
+            text, name._replace(answer=self._named_parent(text, name) or name.answer)
+        )
+
+    def coordinated(self, name):
+        """With a sibling whose name starts or ends alike, and those words said once."""
+        ours = name.text.lower().split()
+        for parent in self.terminology.concept_parents[name.answer[0]]:
+            sibling = int(self.rng.choice(self.terminology.concept_children[parent]))
+            theirs = self.terminology.preferred_name(sibling).lower().split()
+            if sibling == name.answer[0] or min(len(ours), len(theirs)) < 2:
+                continue
+            conjunction = self.rng.choice(["and", "or", "and/or"])
+            if ours[1:] == theirs[1:]:
+                words = [ours[0], conjunction, *theirs]
+            elif ours[:-1] == theirs[:-1]:
+                words = [*ours, conjunction, theirs[-1]]
+            else:
+                continue
+            both = name._replace(answer=tuple(sorted([*name.answer, sibling])))
+            hidden = Hidden(keys=frozenset([name.key] * (self.rng.random() < 0.3)))
+            example = self._unless_a_name(" ".join(words), both)
+            return example and (example[0], hidden, example[2])
+        return None
 
     def unlisted(self, name):
         """The concept is gone. A parent whose name the mention holds is right, or else nothing."""
-        parents = self.terminology.concept_parents[name.answer[0]].tolist()
-        words = set(name.key.split())
-        named = [
-            (parent,)
-            for parent in parents
-            if any(words > set(n.key.split()) for n in self.dictionary.names_of((parent,)))
-        ]
-        return name.text, Hidden(concepts=frozenset(name.answer)), named[0] if named else ()
+        gone = frozenset(self.terminology.below(name.answer[0]))
+        return name.text, Hidden(concepts=gone), self._named_parent(name.text, name)
+
+    def _named_parent(self, text, name):
+        words = set(content_stems(fold(text)))
+        for parent in self.terminology.just_above(name.answer[0]):
+            if any(words >= set(content_stems(n.key)) for n in self.dictionary.names_of((parent,))):
+                return (parent,)
+        return ()
 
     def _unless_a_name(self, text, name):
         is_name = self.dictionary.equal_to(Mention.of(text).key)
         return None if is_name else (text, Hidden(), name.answer)
 
 
-def unfittable_weights(fitted):
-    """HPO has no documents, annotations or drugs, and almost no shared names, to fit these on."""
-    exact = fitted["exact_loose"] + 1
-    return {
-        # An exact synonym beats a loose one, and a preferred name or an annotation beats both.
-        "exact_synonyms": exact,
-        "exact_preferred": exact + 1.5,
-        "exact_training": exact + 1.5,
-        "exact_added": exact + 1.5,
-        "same_capitals": 1.0,
-        "short_form": 3.0,
-        # In HPO look-alikes are mostly forms of one word. Among drugs they are the danger.
-        "look_alike": -1.0,
-        # A string's share of the annotations is already a probability.
-        "log_string_share": 1.0,
-        "settled_exact_training": fitted["settled_exact_preferred"],
-        "settled_exact_added": fitted["settled_exact_preferred"],
-    }
+# HPO has no documents, annotations or drugs, and almost no shared names, to fit these on.
+UNFITTABLE = {
+    # A name is taken to mean its concept 97 times in 100, and a very short one 92 times.
+    "settled": 3.5,
+    "settled_short": -1.0,
+    "settled_reordered": -0.4,
+    # Among concepts that share a name: a preferred name or an annotation beats a synonym, and a
+    # synonym beats a loose one.
+    "rival": 1.5,
+    "rival_exact_loose": -1.0,
+    "rival_exact_preferred": 1.5,
+    "rival_exact_training": 1.5,
+    "rival_exact_added": 1.5,
+    "rival_same_capitals": 1.0,
+    "rival_context": 10.0,
+    "rival_is_above": 1.0,
+    # A string's share of the annotations is already a probability.
+    "rival_log_string_share": 1.0,
+    "short_form": 3.0,
+    # In HPO look-alikes are mostly forms of one word. Among drugs they are the danger.
+    "look_alike": -1.0,
+}
+WITH_DOCUMENT = {
+    "alone": 1.0,
+    "linked_elsewhere": 1.5,
+    "spelled": 6.0,
+    "spelled_by_two_letters": 4.0,
+}
+LEVELS = {"dictionary": {"encoder": None}, "encoder": {}, "dense": {"generator": {"dense": True}}}
 
 
 def fit(config):
+    config = config | {"decision": {"composites": False}}
     linker = spacy.blank("en").add_pipe("concept_normalizer", config=config).linker
     labelled = []
     for batch in minibatch(islice(Examples(linker.dictionary), EXAMPLES), 500):
         queries = [linker.query(Mention.of(text), hidden=hidden) for text, hidden, _ in batch]
-        for item, (_, _, gold) in zip(linker.generate(queries), batch, strict=True):
+        lists = zip(linker.generate(queries), batch, strict=True)
+        labelled += [Labelled(item, gold) for item, (_, _, gold) in lists if not item.is_exact]
+    fit_weights(linker.decision, [example for example in labelled if len(example.gold) < 2])
+    # The parts of a composite are linked with the weights fitted so far.
+    add_composites([item for item, _ in labelled], linker.unranked_verdicts)
+    fit_weights(linker.decision, labelled)
+    state = linker.decision.state()
+    return state | {"weights": dict(sorted(state["weights"].items()))}
+
+
+def fit_weights(decision, labelled):
+    for item, _ in labelled:
+        if not item.features or splits(item.query.mention.text):
             item.features = [
                 {name: value for name, value in row.items() if name not in GIVEAWAYS}
                 for row in list_features(item)
             ]
-            labelled.append(Labelled(item, gold))
-    decision = linker.decision
-    decision.prior = Parameters({}, 0.5, 0.0)
+    decision.prior = Parameters({})
     decision.fit(labelled)
-    weights = decision.parameters.weights | unfittable_weights(decision.parameters.weights)
-    return asdict(decision.parameters) | {"weights": dict(sorted(weights.items()))}
+    weights = decision.parameters.weights | UNFITTABLE
+    decision.parameters = replace(decision.parameters, weights=weights, with_document=WITH_DOCUMENT)
 
 
 if __name__ == "__main__":
-    fitted = {"dictionary": fit({"encoder": None}), "encoder": fit({})}
+    fitted = json.loads(OUTPUT.read_bytes())
+    fitted |= {level: fit(LEVELS[level]) for level in sys.argv[1:] or LEVELS}
     OUTPUT.write_text(json.dumps(fitted, indent=1) + "\n")

@@ -85,6 +85,7 @@ def ncbi(job):
     medic = {
         "path": job.verified("medic-2012/medic_06Jul2012.txt"),
         "types_from": job.verified(CTD),
+        "parents_from": job.verified(CTD),
     }
     files = {"train": "trainset", "dev": "developset", "test": "testset"}
     return load_terminology(medic), {
@@ -93,13 +94,15 @@ def ncbi(job):
     }
 
 
-def bc5cdr(job):
-    def diseases(name):
+def bc5cdr(job, label="Disease"):
+    def of_label(name):
         for text in job.read(job.verified(f"bc5cdr/CDR_{name}Set.PubTator.txt")):
-            yield text._replace(spans=[span for span in text.spans if span.label == "Disease"])
+            yield text._replace(spans=[span for span in text.spans if span.label == label])
 
     files = {"train": "Training", "dev": "Development", "test": "Test"}
-    return load_terminology(job.verified(CTD)), {split: diseases(n) for split, n in files.items()}
+    # MEDIC has no chemicals. MeSH is not fetched: it is a plain table that the user makes.
+    source = job.verified(CTD) if label == "Disease" else job.data / "mesh/mesh.tsv.gz"
+    return load_terminology(source), {split: of_label(n) for split, n in files.items()}
 
 
 def social_media(job, folder, name):
@@ -154,6 +157,7 @@ CORPORA = {
     "hpo": hpo,
     "ncbi": ncbi,
     "bc5cdr": bc5cdr,
+    "bc5cdr_chemical": lambda job: bc5cdr(job, "Chemical"),
     "askapatient": lambda job: social_media(job, "askapatient", "AskAPatient"),
     "twadr": lambda job: social_media(job, "twadr-l", "TwADR-L"),
     "medmentions": medmentions,

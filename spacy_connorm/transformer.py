@@ -58,6 +58,12 @@ def limit_threads_after_fork() -> None:
         torch.set_num_threads(1)
 
 
+def freeze_word_pieces(model: Model) -> None:
+    """Their table is half of a small model's weights, and a short run barely moves it."""
+    shim: Any = model.layers[0].shims[0]
+    shim._model.get_input_embeddings().requires_grad_(False)
+
+
 def is_loaded(model: Model) -> bool:
     return model.layers[0].shims[0]._model is not None
 

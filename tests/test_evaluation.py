@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from spacy_connorm.evaluation import Outcome, compare, report
@@ -10,12 +12,14 @@ def outcome(gold, predicted, source="exact"):
 def test_figures_worked_out_on_paper():
     figures = report(
         [
-            outcome("A", "A"),
-            outcome("A", "A"),
-            outcome("A", "B", "tokens"),
-            outcome("B", "B", "tokens"),
-            outcome("B", "", None),
-            outcome("", "Z", "tokens"),
+            [
+                outcome("A", "A"),
+                outcome("A", "A"),
+                outcome("A", "B", "tokens"),
+                outcome("B", "B", "tokens"),
+                outcome("B", "", None),
+                outcome("", "Z", "tokens"),
+            ]
         ]
     )
     every, with_concept = figures["all"], figures["with_concept"]
@@ -27,6 +31,21 @@ def test_figures_worked_out_on_paper():
     assert every["macro"]["p"] == pytest.approx((1 + 1 / 2 + 0) / 3)
     assert with_concept["weighted"]["f"] == pytest.approx((3 * 0.8 + 2 * 0.5) / 5)
     assert figures["stages"]["tokens"] == {"share": 3 / 6, "accuracy": 1 / 3}
+
+
+def test_calibration_error_and_novelty():
+    sure = [replace(outcome("A", p), score=0.95, mention_is_seen=True) for p in "AAAB"]
+    unsure = [replace(outcome("A", p), score=0.25, concept_is_seen=True) for p in "AB"]
+    figures = report([sure, unsure])
+    assert figures["calibration_error"] == pytest.approx((4 * 0.2 + 2 * 0.25) / 6)
+    assert figures["unseen_mentions"]["cui_acc"] == 1 / 2
+    assert figures["unseen_concepts"]["cui_acc"] == 3 / 4
+
+
+def test_the_interval_draws_whole_documents():
+    right, wrong = outcome("A", "A"), outcome("A", "B")
+    assert report([[right] * 50, [wrong] * 50])["interval"] == [0.0, 1.0]
+    assert report([[right], [wrong]] * 50)["interval"] == pytest.approx([0.4, 0.6], abs=0.011)
 
 
 def test_the_paired_test_counts_documents_not_mentions():

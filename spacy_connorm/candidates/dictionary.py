@@ -1,7 +1,8 @@
 import json
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,11 @@ from ..errors import ConnormError
 from ..progress import progress
 from ..storage import State, nest, section
 from ..terminology import NameKind, Terminology
-from ..terminology.arrays import Strings, hash_strings
-from ..terminology.folding import fold
-from .name_index import Field, NameIndex, features_of
+from ..terminology.arrays import Strings, hash_string, hash_strings
+from ..terminology.folding import fold, is_code
+from .name_index import Field, NameIndex, content_words, features_of, hashed_stems
 from .records import Answer, Name
+from .substitutes import Substitutes
 
 logger = logging.getLogger("spacy_connorm")
 
@@ -31,17 +33,23 @@ class Dictionary:
     def __init__(self, terminology: Terminology, index: NameIndex | None = None) -> None:
         self.terminology = terminology
         terminology.added_names = {}
-        self.index = index or NameIndex.of_names(progress(terminology.names, "Indexing", "names"))
+        if index is None:
+            keys = Strings.of(map(fold, progress(terminology.names, "Indexing", "names")))
+            index = NameIndex.build(keys, terminology.name_concepts)
+        self.index = index
         # How often each key was annotated with each answer, and each concept under any key.
         self.counts: Counter[tuple[str, Answer]] = Counter()
         self.concept_counts: Counter[int] = Counter()
+        # In how many documents each key was annotated with each answer.
+        self.documents: Counter[tuple[str, Answer]] = Counter()
         # Names whose concepts this terminology lacks. They wake if a later one has them.
         self.dormant: list[dict[str, Any]] = []
         self._decoded: dict[int, Name] = {}
-        self._extra: list[Name] = []
+        self.extra_names: list[Name] = []
         self._extra_by_key: dict[str, list[Name]] = defaultdict(list)
         self._extra_by_answer: dict[Answer, list[Name]] = defaultdict(list)
         self._extra_index: NameIndex | None = None
+        self._extra_substitutes: Substitutes | None = None
         logger.info(
             "Terminology: %s, version %s, %d concepts",
             terminology.name,
@@ -56,19 +64,18 @@ class Dictionary:
         return tuple(sorted(set(known))) if len(known) == len(rows) else None
 
     def add_names(self, cui: str, names: Sequence[str]) -> None:
-        answer = self.answer_for([cui])
-        if answer is None:
-            raise ConnormError(f"{self.terminology.name} has no concept {cui!r}.")
+        answer = (self.terminology.require(cui),)
         keys = [fold(name) for name in names]
         if not all(keys):
             raise ConnormError(f"A name for {cui} has no letters or digits.")
         for text, key in zip(names, keys, strict=True):
             self._add(Name(" ".join(text.split()), key, answer, NameKind.ADDED))
 
-    def add_mention(self, text: str, answer: Answer, count: int = 1) -> None:
+    def add_mention(self, text: str, answer: Answer, count: int, documents: int = 1) -> None:
         if key := fold(text):
             self._add(Name(text, key, answer, NameKind.TRAINING))
             self.counts[key, answer] += count
+            self.documents[key, answer] += documents
             self.concept_counts.update(dict.fromkeys(answer, count))
 
     def _add(self, name: Name) -> None:
@@ -76,9 +83,9 @@ class Dictionary:
         identity = name.text.lower(), name.answer, name.kind
         if all((twin.text.lower(), twin.answer, twin.kind) != identity for twin in twins):
             twins.append(name)
-            self._extra.append(name)
+            self.extra_names.append(name)
             self._extra_by_answer[name.answer].append(name)
-            self._extra_index = None
+            self._extra_index = self._extra_substitutes = None
             if name.kind == NameKind.ADDED:
                 self.terminology.added_names.setdefault(name.answer[0], []).append(name.text)
 
@@ -90,10 +97,10 @@ class Dictionary:
 
     def names_of(self, answer: Answer) -> list[Name]:
         rows = self.terminology.name_rows(answer[0]) if len(answer) == 1 else ()
-        return [*map(self._name, rows), *self._extra_by_answer.get(answer, ())]
+        return [*map(self.name, rows), *self._extra_by_answer.get(answer, ())]
 
     def equal_to(self, key: str) -> list[Name]:
-        return [*self._extra_by_key.get(key, ()), *map(self._name, self.index.equal_to(key))]
+        return [*self._extra_by_key.get(key, ()), *map(self.name, self.index.equal_to(key))]
 
     def similar_to(
         self, key: str, field: Field, limit: int, concepts: np.ndarray | None = None
@@ -101,32 +108,68 @@ class Dictionary:
         """Names by cosine, best first. `concepts` is a mask of the concepts to search."""
         features = features_of(key, field)
         postings = getattr(self.index, field)
-        extra = getattr(self._indexed_extra(), field) if self._extra else None
+        extra = getattr(self._indexed_extra(), field) if self.extra_names else None
         found: list[tuple[Name, float]] = []
         if extra:
             norm = float(np.linalg.norm(extra.weigh(features, postings)))
             rows, scores = extra.search(features, norm, limit)
-            found += zip((self._extra[row] for row in rows), scores.tolist(), strict=True)
+            found += zip((self.extra_names[row] for row in rows), scores.tolist(), strict=True)
         norm = float(np.linalg.norm(postings.weigh(features, extra)))
         owners = self.terminology.name_concepts
         allowed = None if concepts is None else lambda rows: concepts[owners[rows]]
         rows, scores = postings.search(features, norm, limit, allowed)
-        found += zip(map(self._name, rows.tolist()), scores.tolist(), strict=True)
+        found += zip(map(self.name, rows.tolist()), scores.tolist(), strict=True)
         return sorted(found, key=lambda pair: -pair[1])
 
     def found_in(self, words: Sequence[str]) -> Iterator[tuple[int, int, Name]]:
         """Names that occur in a sequence of stems, with their first word and their end."""
-        if self._extra:
+        if self.extra_names:
             for start, end, rows in self._indexed_extra().found_in(words):
-                yield from ((start, end, self._extra[row]) for row in rows)
+                yield from ((start, end, self.extra_names[row]) for row in rows)
         for start, end, rows in self.index.found_in(words):
-            yield from ((start, end, self._name(row)) for row in rows)
+            yield from ((start, end, self.name(row)) for row in rows)
+
+    def with_bags(self, bags: Sequence[int]) -> list[tuple[int, Name]]:
+        """Names by the sum of their content words' hashes, each with the position of that sum."""
+        hashes = np.array(bags, np.uint64)
+        found = [(at, self.name(row)) for at, row in self.index.bags.find_each(hashes)]
+        if self.extra_names:
+            extra = self._indexed_extra().bags.find_each(hashes)
+            found = [*((at, self.extra_names[row]) for at, row in extra), *found]
+        return sorted(found, key=lambda pair: pair[0])
+
+    def substitutes(self, word: str) -> dict[int, float]:
+        """The hashes of the stems that can stand for this one, strongest first."""
+        if is_code(word):
+            return {}
+        found = self.index.substitutes.of(hash_string(word))
+        if self.extra_names:
+            for other, strength in self._learned_substitutes().of(hash_string(word)).items():
+                found[other] = max(strength, found.get(other, 0.0))
+        return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+
+    def _learned_substitutes(self) -> Substitutes:
+        if self._extra_substitutes is None:
+            answers = [answer for answer in self._extra_by_answer if len(answer) == 1]
+            names = [name for answer in answers for name in self.names_of(answer)]
+            words = content_words(hashed_stems(name.key for name in names))
+            concepts = np.array([name.answer[0] for name in names], int)
+            self._extra_substitutes = Substitutes.learn(words, concepts)
+        return self._extra_substitutes
+
+    def known_words(self, words: Sequence[str], to_stem: Callable[[str], str] = str) -> list[str]:
+        """Those of the stems, or of the words once stemmed, that some name has."""
+        features = hash_strings(map(to_stem, words)).astype(np.uint32)
+        known = self.index.tokens.knows(features)
+        if self.extra_names:
+            known |= self._indexed_extra().tokens.knows(features)
+        return list(dict.fromkeys(compress(words, known)))
 
     def word_weights(self, words: Sequence[str]) -> list[float]:
         """The inverse frequency of each stem among the terminology's names."""
         return self.index.tokens.weigh(hash_strings(words).astype(np.uint32)).tolist()
 
-    def _name(self, row: int) -> Name:
+    def name(self, row: int) -> Name:
         name = self._decoded.get(row)
         if name is None:
             # Emptied when full: an LRU cache's bookkeeping would cost as much as it saves.
@@ -142,14 +185,14 @@ class Dictionary:
 
     def _indexed_extra(self) -> NameIndex:
         if self._extra_index is None:
-            keys = Strings.of(name.key for name in self._extra)
-            self._extra_index = NameIndex.of_keys(keys, like=self.index)
+            keys = Strings.of(name.key for name in self.extra_names)
+            self._extra_index = NameIndex.build(keys, np.arange(len(keys)), like=self.index)
         return self._extra_index
 
     def records(self) -> list[dict[str, Any]]:
         """The extra names by concept ID, to outlive this terminology. An added one has no count."""
         # Spellings of one key share a count, which goes with the first of them.
-        counts = dict(self.counts)
+        counts, documents = dict(self.counts), dict(self.documents)
         return self.dormant + [
             {
                 "text": name.text,
@@ -157,8 +200,11 @@ class Dictionary:
                 "count": None
                 if name.kind == NameKind.ADDED
                 else counts.pop((name.key, name.answer), 0),
+                "documents": None
+                if name.kind == NameKind.ADDED
+                else documents.pop((name.key, name.answer), 0),
             }
-            for name in self._extra
+            for name in self.extra_names
         ]
 
     def add_records(self, records: Iterable[dict[str, Any]]) -> None:
@@ -169,7 +215,7 @@ class Dictionary:
             elif record["count"] is None:
                 self.add_names(record["ids"][0], [record["text"]])
             else:
-                self.add_mention(record["text"], answer, record["count"])
+                self.add_mention(record["text"], answer, record["count"], record["documents"])
 
     def state(self) -> State:
         return {

@@ -4,11 +4,15 @@ import numpy as np
 from cachetools import LRUCache
 from spacy import registry
 
+from ..storage import State
 from ..transformer import Pooling, Transformer
-from .records import CandidateList
+from .records import Candidate, CandidateList
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _CACHED_VECTORS = 50_000
+_DESCRIBING_NAMES = 3
+# Tuning sees a text about once, so dropout would only slow it down.
+_NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
 
 class Encoder:
@@ -16,18 +20,32 @@ class Encoder:
 
     def __init__(self, name: str, pooling: Pooling, max_length: int) -> None:
         self.model = Transformer(
-            name, pooling=pooling, max_length=max_length, transformer_config={}
+            name, pooling=pooling, max_length=max_length, transformer_config=dict(_NO_DROPOUT)
         )
         self._vectors: LRUCache[str, np.ndarray] = LRUCache(_CACHED_VECTORS)
+        # Vectors of different revisions do not compare.
+        self.revision = 0
+        # Whether it was trained on annotated mentions, whose lists then look too easy.
+        self.knows_mentions = False
+
+    @property
+    def width(self) -> int:
+        return self.model.initialize().get_dim("nO")
+
+    def vectors(self, texts: Sequence[str]) -> np.ndarray:
+        """A unit vector for each text, in rows."""
+        self.model.initialize()
+        encoded = self.model.ops.to_numpy(self.model.predict([(text, ()) for text in texts]))
+        # An encoder whose training diverged says nothing.
+        encoded = np.nan_to_num(encoded, posinf=0, neginf=0)
+        return encoded / np.maximum(np.linalg.norm(encoded, axis=1, keepdims=True), 1e-9)
 
     def encode(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
-        """A unit vector for each distinct text."""
+        """The same by text, with a cache."""
         vectors = {text: self._vectors[text] for text in texts if text in self._vectors}
         if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
-            self.model.initialize()
-            encoded = self.model.ops.to_numpy(self.model.predict([(text, ()) for text in new]))
-            for text, vector in zip(new, encoded, strict=True):
-                vectors[text] = self._vectors[text] = vector / max(np.linalg.norm(vector), 1e-9)
+            for text, vector in zip(new, self.vectors(new), strict=True):
+                vectors[text] = self._vectors[text] = vector.copy()
         return vectors
 
     def rescore(self, lists: Sequence[CandidateList]) -> None:
@@ -44,12 +62,43 @@ class Encoder:
                 candidate.names.sort(key=lambda name: -round(cosines[name], 4))
                 candidate.evidence["encoder"] = cosines[candidate.names[0]]
 
-    def to_bytes(self) -> bytes:
-        return self.model.initialize().to_bytes()
+    def read_context(self, lists: Sequence[CandidateList]) -> None:
+        """Add `context` where names cannot decide: how well each concept fits the words around."""
+        jobs = [
+            (item, item.query.mention.context(), [_describe(item, c) for c in item.candidates])
+            for item in lists
+            if item.needs_context
+        ]
+        vectors = self.encode([text for _, context, texts in jobs for text in (context, *texts)])
+        for item, context, descriptions in jobs:
+            cosines = np.array([vectors[text] @ vectors[context] for text in descriptions])
+            has_concept = [bool(candidate.answer) for candidate in item.candidates]
+            for candidate, lead in zip(
+                item.candidates, cosines - cosines[has_concept].mean(), strict=True
+            ):
+                candidate.evidence["context"] = float(lead) if candidate.answer else 0.0
 
-    def from_bytes(self, data: bytes) -> None:
-        self.model.from_bytes(data)
+    def mark_changed(self) -> None:
         self._vectors.clear()
+        self.revision += 1
+
+    def state(self) -> State:
+        return {"model": self.model.initialize().to_bytes(), "knows_mentions": self.knows_mentions}
+
+    def restore(self, state: State) -> None:
+        self.model.from_bytes(state["model"])
+        self.knows_mentions = state["knows_mentions"]
+        self.mark_changed()
+
+
+def _describe(item: CandidateList, candidate: Candidate) -> str:
+    """The names that the mention does not share, and the definition."""
+    query, terminology = item.query, item.query.dictionary.terminology
+    names = {n.key: n.text for n in query.names_of(candidate.answer) if n.key != query.mention.key}
+    described = list(names.values())[:_DESCRIBING_NAMES] or [query.mention.text]
+    return "; ".join(
+        [*described, *filter(None, map(terminology.definitions.__getitem__, candidate.answer))]
+    )
 
 
 @registry.misc("spacy_connorm.Encoder.v1")

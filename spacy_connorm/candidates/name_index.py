@@ -9,8 +9,9 @@ import ahocorasick
 import numpy as np
 
 from ..terminology.arrays import Arrays, HashIndex, Ragged, Strings, hash_string, hash_strings
-from ..terminology.folding import fold, stems
+from ..terminology.folding import FUNCTION_WORDS, stems
 from .postings import Postings
+from .substitutes import Substitutes, bag_hashes
 
 Field = Literal["tokens", "trigrams"]
 
@@ -22,6 +23,8 @@ class NameIndex(Arrays):
         "tokens": Postings,
         "trigrams": Postings,
         "anchors": HashIndex,
+        "bags": HashIndex,
+        "substitutes": Substitutes,
     }
 
     def __init__(
@@ -31,31 +34,31 @@ class NameIndex(Arrays):
         tokens: Postings,
         trigrams: Postings,
         anchors: HashIndex,
+        bags: HashIndex,
+        substitutes: Substitutes,
     ) -> None:
         self.keys = keys
         self.exact = exact
         self.tokens = tokens
         self.trigrams = trigrams
         self.anchors = anchors
+        self.bags = bags
+        self.substitutes = substitutes
 
     @classmethod
-    def of_names(cls, names: Iterable[str]) -> Self:
-        return cls.of_keys(Strings.of(map(fold, names)))
-
-    @classmethod
-    def of_keys(cls, keys: Strings, like: "NameIndex | None" = None) -> Self:
-        hashes, offsets = array("Q"), array("q", [0])
-        for key in keys:
-            hashes.extend(map(hash_string, stems(key)))
-            offsets.append(len(hashes))
-        words = Ragged(np.asarray(hashes), np.asarray(offsets))
+    def build(cls, keys: Strings, concepts: np.ndarray, like: "NameIndex | None" = None) -> Self:
+        """`concepts` is equal for synonyms. The names of `like` count towards the weights."""
+        words = hashed_stems(keys)
         tokens = words.values.astype(np.uint32), words.owners()
+        content = content_words(words)
         return cls(
             keys,
             HashIndex.build(hash_strings(keys)),
             Postings.build(*tokens, len(keys), like.tokens if like else None),
             Postings.build(*_trigrams(keys), len(keys), like.trigrams if like else None),
             _anchors(words),
+            HashIndex.build(bag_hashes(content)),
+            Substitutes.learn(content, concepts),
         )
 
     def equal_to(self, key: str) -> list[int]:
@@ -82,6 +85,18 @@ class NameIndex(Arrays):
         for position, (length, rows) in automaton.iter(f" {' '.join(words)} "):
             end = int(word_ends.searchsorted(position)) + 1
             yield end - length, end, rows
+
+
+def hashed_stems(keys: Iterable[str]) -> Ragged:
+    hashes, offsets = array("Q"), array("q", [0])
+    for key in keys:
+        hashes.extend(map(hash_string, stems(key)))
+        offsets.append(len(hashes))
+    return Ragged(np.asarray(hashes), np.asarray(offsets))
+
+
+def content_words(words: Ragged) -> Ragged:
+    return words.select(~np.isin(words.values, hash_strings(FUNCTION_WORDS)))
 
 
 def features_of(key: str, field: Field) -> np.ndarray:

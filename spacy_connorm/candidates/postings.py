@@ -53,6 +53,9 @@ class Postings(Arrays):
         weights[known] = self.weights[positions]
         return weights
 
+    def knows(self, features: np.ndarray) -> np.ndarray:
+        return self._locate(features)[0]
+
     def search(
         self,
         features: np.ndarray,

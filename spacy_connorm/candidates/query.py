@@ -6,10 +6,11 @@ from functools import cached_property
 from rapidfuzz import fuzz
 
 from ..mentions import Mention
-from ..terminology.folding import stems
+from ..terminology.folding import content_stems, fold, stems
 from .dictionary import Dictionary
 from .name_index import Field
 from .records import Answer, Name
+from .substitutes import bag_hash
 
 _SIMILAR_NAMES = 80
 
@@ -53,16 +54,26 @@ class Query:
         self.mention = mention
         self.dictionary = dictionary
         self.hidden = hidden
-        self._concepts = None if types is None else dictionary.terminology.type_mask(types)
+        self.types = types
+        self.concepts = None if types is None else dictionary.terminology.type_mask(types)
         self._similar: dict[Field, list[tuple[Name, float]]] = {}
+
+    def about(self, text: str) -> "Query":
+        """The same view of the dictionary, for another wording or a part of the mention."""
+        return Query(Mention.of(text, self.mention.label), self.dictionary, self.types, self.hidden)
 
     def equal_to(self, key: str) -> list[Name]:
         return list(filter(self.sees, self.dictionary.equal_to(key)))
 
+    def is_name(self, text: str) -> bool:
+        """Whether some name has these words, in any order."""
+        found = self.dictionary.with_bags([bag_hash(content_stems(fold(text)))])
+        return any(self.sees(name) for _, name in found)
+
     def similar(self, field: Field) -> list[tuple[Name, float]]:
         if field not in self._similar:
             key = self.mention.key
-            found = self.dictionary.similar_to(key, field, _SIMILAR_NAMES, self._concepts)
+            found = self.dictionary.similar_to(key, field, _SIMILAR_NAMES, self.concepts)
             self._similar[field] = [pair for pair in found if self.sees(pair[0])]
         return self._similar[field]
 
@@ -84,11 +95,19 @@ class Query:
             return 0
         return self.dictionary.counts[key, answer] - self.hidden.counts.get((key, answer), 0)
 
+    def documents(self, key: str, answer: Answer) -> int:
+        """In how many documents it was. Hidden counts are taken as one document's."""
+        if self.count(key, answer) <= 0:
+            return 0
+        return max(
+            1, self.dictionary.documents[key, answer] - ((key, answer) in self.hidden.counts)
+        )
+
     def concept_count(self, concept: int) -> int:
         return max(0, self.dictionary.concept_counts[concept] - self.hidden.concept_counts[concept])
 
     def allows(self, answer: Answer) -> bool:
-        if self._concepts is not None and not all(self._concepts[row] for row in answer):
+        if self.concepts is not None and not all(self.concepts[row] for row in answer):
             return False
         return self.hidden.concepts.isdisjoint(answer)
 

@@ -52,22 +52,45 @@ class Proposal(NamedTuple):
 
 @dataclass
 class Candidate:
-    """A possible answer. `names` are those that matched, and `source` is the first stage."""
+    """A possible answer. `names` are those that matched, and `source` is the first stage.
+
+    `order` has the answer's concepts as the mention names them, where that is known.
+    """
 
     answer: Answer
     source: str
     names: list[Name] = field(default_factory=list)
     evidence: dict[str, float] = field(default_factory=dict)
+    order: Answer = ()
 
 
 @dataclass
 class CandidateList:
-    """A mention's candidates. `features` is where a decision keeps what it derives from them."""
+    """A mention's candidates. `features` is where a decision keeps what it derives from them.
+
+    A list is `closed` if the sieve stopped at a decisive stage, and `settled` if it has one entry.
+    """
 
     query: "Query"
     candidates: list[Candidate]
     settled: bool = False
+    closed: bool = False
     features: list[dict[str, float]] = field(default_factory=list)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the mention is itself a name, or as good as one."""
+        return self.closed or any(_is_exact(candidate) for candidate in self.candidates)
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether it is a name of several answers, so that names alone cannot decide."""
+        return sum(map(_is_exact, self.candidates)) > 1
+
+    @property
+    def needs_context(self) -> bool:
+        mention = self.query.mention
+        return bool(mention.before or mention.after) and self.is_ambiguous
 
     def inject(self, gold: Answer, size: int) -> int:
         """See that the gold is among the first `size` candidates, and return its row."""
@@ -77,5 +100,9 @@ class CandidateList:
         found = self.candidates.pop(answers.index(gold)) if gold in answers else None
         row = min(size - 1, len(self.candidates))
         self.candidates.insert(row, found or Candidate(gold, "gold"))
-        self.settled, self.features = False, []
+        self.settled, self.closed, self.features = False, False, []
         return row
+
+
+def _is_exact(candidate: Candidate) -> bool:
+    return any(name.startswith("exact_") and name != "exact_loose" for name in candidate.evidence)

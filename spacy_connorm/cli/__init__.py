@@ -7,6 +7,7 @@ import typer
 
 from ..errors import ConnormError
 from .build import add_mentions, build, move
+from .calibrate import calibrate
 from .convert import convert
 from .crossval import crossval
 from .diff import diff
@@ -22,7 +23,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (link, build, convert, evaluate, crossval, info, move, diff, add_mentions, patterns):
+for command in (
+    *(link, build, convert, evaluate, calibrate, crossval),
+    *(info, move, diff, add_mentions, patterns),
+):
     app.command()(command)
 
 

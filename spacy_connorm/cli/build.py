@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from ..corpora import read_docs
+from ..errors import ConnormError
 from ..pipeline.whole import (
     check_output,
     find_normalizer,
@@ -11,6 +12,7 @@ from ..pipeline.whole import (
     new_pipeline,
     save_pipeline,
 )
+from ..ranking.tuning import tune_on_synonyms
 from .options import (
     Language,
     MoreSources,
@@ -35,19 +37,30 @@ def build(
     ] = None,
     pooling: Annotated[str, typer.Option(help="The encoder's pooling: mean or cls.")] = "mean",
     no_encoder: NoEncoder = False,
+    dense: Annotated[
+        bool, typer.Option(help="Encode every name, so that a mention need share no word with it.")
+    ] = True,
+    tune_steps: Annotated[
+        int, typer.Option(min=0, help="Train the encoder on the terminology's synonyms. Try 100.")
+    ] = 0,
     spotter: Annotated[bool, typer.Option(help="Find mentions in raw text.")] = True,
     threshold: Threshold = None,
     lang: Language = "en",
 ) -> None:
     """Save a pipeline for a terminology. It loads with spacy.load, also offline."""
     check_output(output)
+    if tune_steps and (no_encoder or not dense):
+        raise ConnormError("--tune-steps needs the encoder and the dense stage.")
     block: dict[str, Any] = {"pooling": pooling} | ({"name": encoder} if encoder else {})
     config = {
         "terminology": terminology_source(terminology, options, also),
         "encoder": None if no_encoder else block,
+        "generator": {"dense": dense and not no_encoder},
         "threshold": threshold,
     }
     nlp = new_pipeline(config, spotter=spotter, lang=lang)
+    if tune_steps:
+        tune_on_synonyms(find_normalizer(nlp).linker, tune_steps)
     save_pipeline(nlp, output)
     typer.echo(f"Saved {len(find_normalizer(nlp).terminology):,} concepts to {output}")
 

@@ -49,7 +49,7 @@ def evaluate(
         return normalizer.outcomes(docs, use_labels=use_labels, inject_gold=inject_gold)
 
     by_document = run(pipeline)
-    figures = report([outcome for group in by_document for outcome in group])
+    figures = report(by_document)
     figures["upper_bound"] = inject_gold
     if against:
         figures["comparison"] = {"with": against, **compare(by_document, run(against))}
@@ -65,8 +65,23 @@ def _print(figures: dict[str, Any]) -> None:
     for key, title in _TITLES.items():
         if figures[key] is not None:
             typer.echo(f"{title:<20}{percent(figures[key]):>7}")
+    if figures["interval"]:
+        low, high = map(percent, figures["interval"])
+        typer.echo(f"{'95% interval':<20}{low:>7} to {high}, of strict accuracy over documents")
+    typer.echo(f"{'Calibration error':<20}{figures['calibration_error']:>7.3f}")
     if unknown := figures["unknown_gold"]:
         typer.echo(f"{unknown:,} mentions have a gold ID that the terminology lacks: all wrong.")
+
+    unseen = {"Mentions": figures["unseen_mentions"], "Concepts": figures["unseen_concepts"]}
+    typer.echo()
+    print_table(
+        ["Unseen in training", "Count", "Accuracy"],
+        (
+            [title, f"{part['mentions']:,}", percent(part["cui_acc"])]
+            for title, part in unseen.items()
+            if part["mentions"]
+        ),
+    )
 
     titles = {"All mentions": figures["all"], "Without CUI-less": figures["with_concept"]}
     settings = {title: scores for title, scores in titles.items() if scores}

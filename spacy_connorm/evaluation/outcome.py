@@ -26,7 +26,10 @@ def current_ids(ids: Iterable[str], terminology: Terminology) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One gold mention and what was predicted for it. No IDs means CUI-less."""
+    """One gold mention and what was predicted for it. No IDs means CUI-less.
+
+    Seen means annotated in the pipeline's training data.
+    """
 
     gold: frozenset[str]
     predicted: tuple[str, ...]
@@ -34,9 +37,18 @@ class Outcome:
     candidates: frozenset[str]
     gold_is_known: bool
     source: str | None
+    mention_is_seen: bool = False
+    concept_is_seen: bool = False
 
     @classmethod
-    def of(cls, gold: Iterable[str], link: _Link, terminology: Terminology) -> Self:
+    def of(
+        cls,
+        gold: Iterable[str],
+        link: _Link,
+        terminology: Terminology,
+        mention_is_seen: bool = False,
+        concept_is_seen: bool = False,
+    ) -> Self:
         ids = current_ids(gold, terminology)
         return cls(
             gold=ids,
@@ -45,6 +57,8 @@ class Outcome:
             candidates=frozenset(candidate["cui"] for candidate in link.candidates),
             gold_is_known=all(cui in terminology for cui in ids),
             source=link.source,
+            mention_is_seen=mention_is_seen,
+            concept_is_seen=concept_is_seen,
         )
 
     @property

@@ -11,10 +11,12 @@ from .outcome import Outcome
 from .scorer import accuracy_scores
 
 _PERMUTATIONS = 9999
+_BINS = 10
 
 
-def report(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    """Accuracy; Luo's tables 1 and 2, with and without CUI-less gold; and figures by stage."""
+def report(documents: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
+    """Accuracy and calibration; Luo's tables 1 and 2; and figures by stage and by novelty."""
+    outcomes = [outcome for document in documents for outcome in document]
     by_stage = defaultdict(list)
     for outcome in outcomes:
         by_stage[outcome.source or "no candidate"].append(outcome.is_right)
@@ -25,6 +27,10 @@ def report(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "unknown_gold": sum(not outcome.gold_is_known for outcome in outcomes),
         **accuracy_scores(outcomes),
         "link_precision": sum(o.is_right for o in linked) / len(linked) if linked else None,
+        "interval": _interval(documents),
+        "calibration_error": calibration_error(outcomes),
+        "unseen_mentions": _part([o for o in outcomes if not o.mention_is_seen]),
+        "unseen_concepts": _part([o for o in with_concept if not o.concept_is_seen]),
         "all": _classification_scores(outcomes),
         "with_concept": _classification_scores(with_concept) if with_concept else None,
         "stages": {
@@ -32,6 +38,37 @@ def report(outcomes: Sequence[Outcome]) -> dict[str, Any]:
             for stage, rights in sorted(by_stage.items(), key=lambda item: -len(item[1]))
         },
     }
+
+
+def _part(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    return {"mentions": len(outcomes), **accuracy_scores(outcomes)}
+
+
+def calibration_error(outcomes: Sequence[Outcome]) -> float:
+    """The mean gap between score and accuracy, over ten bins of equal width."""
+    scores = np.array([outcome.score for outcome in outcomes])
+    bins = np.minimum((scores * _BINS).astype(int), _BINS - 1)
+    gaps = np.bincount(bins, scores - [outcome.is_right for outcome in outcomes])
+    return float(np.abs(gaps).sum() / len(outcomes))
+
+
+def _interval(documents: Sequence[Sequence[Outcome]]) -> list[float] | None:
+    """A 95% bootstrap interval of strict accuracy, drawing whole documents."""
+    from scipy.stats import bootstrap
+
+    counts = np.array([(sum(o.is_right for o in d), len(d)) for d in documents if d])
+    if len(counts) < 2:
+        return None
+    result = bootstrap(
+        tuple(counts.T),
+        lambda right, total, axis: right.sum(axis) / total.sum(axis),
+        paired=True,
+        method="percentile",
+        n_resamples=2000,
+        batch=100,
+        random_state=0,
+    )
+    return [float(bound) for bound in result.confidence_interval]
 
 
 def _classification_scores(outcomes: Sequence[Outcome]) -> dict[str, Any]:

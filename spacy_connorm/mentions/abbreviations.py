@@ -14,6 +14,7 @@ _SHORT_THEN_LONG = re.compile(r"(?<![\w-])([A-Z][\w-]{1,9}) ?\(([^()\[\];,]{6,10
 _CLAUSE_END = re.compile(r"[.;:!?]\s|[()\[\]]|\n\s*\n")
 _ATOM = re.compile(r"[^\W_]+")
 _NEXT_WORD = re.compile(r" ([a-zA-Z]{4,})(?= |$)")
+_ACRONYM = re.compile(r"\b(?![IVX]+\b)[A-Z]{2,6}(?=s?\b)")
 _LOOK_BACK = 200
 
 
@@ -87,6 +88,21 @@ def is_short_form(text: str) -> bool:
     capitals = sum(map(str.isupper, letters))
     is_capitalised_word = text[1:].islower() and text.isalpha() and len(text) > 3
     return len(text) >= 2 and text[0].isalnum() and capitals > 0 and not is_capitalised_word
+
+
+def undefined_short_forms(text: str) -> list[str]:
+    """The acronyms left in an expanded mention."""
+    return _ACRONYM.findall(text)
+
+
+def spells(short: str, long: str) -> bool:
+    """Two letters must be the initials. Of more, some may also lie inside the words."""
+    letters, initials = _letters(short), _initials(long)
+    unused = iter(letters)
+    has_every_initial = all(initial in unused for initial in initials)
+    return initials == letters or (
+        len(letters) > 2 and has_every_initial and _align(short, long) == long
+    )
 
 
 def _definitions(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str]]:

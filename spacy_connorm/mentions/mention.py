@@ -2,6 +2,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..terminology.folding import fold
+from .debris import blank_placeholders, in_capitals
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,8 @@ class Mention:
     written (str): The words as they stand in the text.
     text (str): The same with the document's abbreviations expanded.
     label (str): The entity label, or "".
-    before, after (str): The words around it, where a stage reads them.
+    before, after (str): The words around it.
+    in_capitals (bool): Whether it stands in a text of capitals, where case tells nothing.
     """
 
     written: str
@@ -19,14 +21,23 @@ class Mention:
     label: str = ""
     before: str = ""
     after: str = ""
+    in_capitals: bool = False
 
     @classmethod
     def of(cls, text: str, label: str = "") -> "Mention":
-        text = " ".join(text.split())
-        return cls(text, text, label)
+        text = " ".join(blank_placeholders(text).split())
+        return cls(text, text, label, in_capitals=in_capitals(text, 0, len(text)))
 
     def unlabelled(self) -> "Mention":
         return replace(self, label="")
+
+    def without_context(self) -> "Mention":
+        if not (self.before or self.after):
+            return self
+        return Mention(self.written, self.text, self.label, in_capitals=self.in_capitals)
+
+    def context(self, words: int = 10) -> str:
+        return " ".join([*self.before.split()[-words:], *self.after.split()[:words]])
 
     @cached_property
     def key(self) -> str:

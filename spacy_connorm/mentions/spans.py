@@ -3,6 +3,7 @@ from collections.abc import Collection, Sequence
 from spacy.tokens import Doc, Span
 
 from .abbreviations import Abbreviations
+from .debris import blank_placeholders, in_capitals
 from .mention import Mention
 
 
@@ -16,15 +17,23 @@ def read_mentions(
 ) -> list[Mention]:
     """One mention for each span, with `context` tokens on each side. Gold IDs are not looked at."""
     abbreviations = Abbreviations.defined_in(doc, spans) if spans and expand else Abbreviations({})
-    mentions = []
+    mentions, text = [], blank_placeholders(doc.text) if spans else ""
     for span in spans:
         pieces = doc.spans.get(span.id_) if span.id_ else None
         # An entity ruler's pattern ID may happen to name a group that is something else.
         if not pieces or min(piece.start for piece in pieces) != span.start:
             pieces = [span]
         ordered = sorted(pieces, key=lambda piece: piece.start)
-        written = " ".join(word for piece in ordered for word in piece.text.split())
-        before = doc[max(0, span.start - context) : span.start].text if context else ""
-        after = doc[span.end : span.end + context].text if context else ""
-        mentions.append(Mention(written, abbreviations.expand(written), span.label_, before, after))
+        written = " ".join(w for p in ordered for w in text[p.start_char : p.end_char].split())
+        around = doc[max(0, span.start - context) : span.end + context]
+        mentions.append(
+            Mention(
+                written,
+                abbreviations.expand(written),
+                span.label_,
+                text[around.start_char : span.start_char].strip(),
+                text[span.end_char : around.end_char].strip(),
+                in_capitals(text, span.start_char, span.end_char),
+            )
+        )
     return mentions

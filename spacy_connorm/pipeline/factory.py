@@ -10,7 +10,8 @@ from thinc.api import Model
 from ..candidates import Encoder, Sieve
 from ..candidates.encoder import DEFAULT_ENCODER
 from ..errors import ConnormError
-from ..ranking import Decision, Linker, ListwiseLoss, Ranker
+from ..mentions.shorthand import DEFAULT_SHORTHAND, Shorthand
+from ..ranking import Decision, EncoderTuning, Linker, ListwiseLoss, Ranker
 from ..ranking.cross_encoder import DEFAULT_CROSS_ENCODER
 from ..terminology import load_terminology
 from .normalizer import ConceptNormalizer
@@ -22,10 +23,13 @@ DEFAULT_CONFIG = {
     "label_types": None,
     "threshold": None,
     "expand_abbreviations": True,
+    "shorthand": DEFAULT_SHORTHAND,
+    "ingredients": False,
     "sample_repeats": True,
     "list_size": 8,
     "generator": {"@misc": "spacy_connorm.DefaultSieve.v1"},
     "encoder": {"@misc": "spacy_connorm.Encoder.v1", "name": DEFAULT_ENCODER},
+    "tuning": None,
     "model": {"@architectures": "spacy_connorm.CrossEncoder.v1", "name": DEFAULT_CROSS_ENCODER},
     "loss": {"@misc": "spacy_connorm.ListwiseLoss.v1"},
     "decision": {"@misc": "spacy_connorm.EvidenceDecision.v1"},
@@ -55,10 +59,13 @@ def make_concept_normalizer(
     label_types: dict[str, list[str]] | None,
     threshold: float | None,
     expand_abbreviations: bool,
+    shorthand: str | list[str] | None,
+    ingredients: bool,
     sample_repeats: bool,
     list_size: int,
     generator: Sieve,
     encoder: Encoder | None,
+    tuning: EncoderTuning | None,
     model: Model | None,
     loss: ListwiseLoss,
     decision: Decision,
@@ -77,7 +84,9 @@ def make_concept_normalizer(
         encoder=encoder,
         ranker=None if model is None else Ranker(model, loss, int(list_size)),
         decision=decision,
+        shorthand=Shorthand(shorthand),
         label_types=label_types or {},
+        ingredients=ingredients,
     )
     return ConceptNormalizer(
         nlp.vocab,
@@ -88,5 +97,6 @@ def make_concept_normalizer(
         threshold=None if threshold is None else float(threshold),
         expand_abbreviations=expand_abbreviations,
         sample_repeats=sample_repeats,
+        tuning=tuning,
         scorer=scorer,
     )

@@ -1,7 +1,7 @@
 # `from __future__ import annotations` here would break spaCy's validation of `initialize`.
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,10 +15,11 @@ from thinc.api import Optimizer, noop
 from ..errors import ConnormError
 from ..evaluation import Outcome
 from ..mentions import Mention, gold_ids, read_mentions, select_spans
-from ..ranking import Editor, Link, Linker, Trainer
+from ..ranking import Editor, EncoderTuning, Link, Linker, Trainer
+from ..ranking.calibration import Calibration, calibrate
 from ..ranking.trainer import GoldDocument
 from ..storage import State, pack_state, read_state, unpack_state, write_state
-from ..terminology import Terminology, TerminologySource, load_terminology
+from ..terminology import NameKind, Terminology, TerminologySource, load_terminology
 from .extensions import register_extensions, write_links
 
 logger = logging.getLogger("spacy_connorm")
@@ -38,6 +39,7 @@ class ConceptNormalizer(TrainablePipe):
         threshold: float | None = None,
         expand_abbreviations: bool = True,
         sample_repeats: bool = True,
+        tuning: EncoderTuning | None = None,
         scorer: Callable[..., dict[str, Any]] | None = None,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
@@ -48,7 +50,7 @@ class ConceptNormalizer(TrainablePipe):
         # Settings stay out of `cfg`, where saved values would beat overrides given at load.
         self.cfg: dict[str, Any] = {}
         self.linker = linker
-        self.trainer = Trainer(linker, sample_repeats)
+        self.trainer = Trainer(linker, sample_repeats, tuning)
         self.editor = Editor(linker, self.trainer)
         self.spans_key = spans_key
         self.linked_labels = None if labels is None else frozenset(labels)
@@ -71,7 +73,7 @@ class ConceptNormalizer(TrainablePipe):
             if not isinstance(text, str):
                 kind = type(text).__name__
                 raise ConnormError(f'Item {position} is a {kind}, not a string. Use "" for a gap.')
-        return self._link([Mention.of(text, label) for text in texts])
+        return [link for [link] in self._link([[Mention.of(text, label)] for text in texts])]
 
     def add_names(self, cui: str, names: str | Iterable[str]) -> None:
         """Give a concept more names. They count at once, win over all others and are saved."""
@@ -108,10 +110,21 @@ class ConceptNormalizer(TrainablePipe):
             self.trainer.refit()
             return self.trainer.learn_names(map(self._gold, docs))
 
+    def calibrate(self, docs: Iterable[Doc], *, precision: float | None = None) -> Calibration:
+        """Refit the decision on annotated documents, and pick the threshold.
+
+        precision (float): The share of links that must be right. By default the threshold is
+            the one with the best accuracy.
+        """
+        documents = [self._gold(doc) for doc in docs]
+        self._require_gold(documents)
+        with self.linker.lock:
+            result = calibrate(self.trainer, documents, precision)
+            self.threshold = None
+        return result
+
     def predict(self, docs: Iterable[Doc]) -> list[list[Link]]:
-        mentions = [self._mentions(doc, self._spans(doc)) for doc in docs]
-        links = iter(self._link([mention for group in mentions for mention in group]))
-        return [list(islice(links, len(group))) for group in mentions]
+        return self._link([self._mentions(doc, self._spans(doc)) for doc in docs])
 
     def set_annotations(self, docs: Iterable[Doc], links: list[list[Link]]) -> None:
         for doc, doc_links in zip(docs, links, strict=True):
@@ -169,15 +182,20 @@ class ConceptNormalizer(TrainablePipe):
         """
         documents = [self._gold(doc) for doc in docs]
         self._require_gold(documents)
-        mentions = [m if use_labels else m.unlabelled() for d in documents for m in d.mentions]
+        groups = [[m if use_labels else m.unlabelled() for m in d.mentions] for d in documents]
         if inject_gold:
             self.trainer.refit()
             golds = [self.linker.dictionary.answer_for(ids) for d in documents for ids in d.ids]
-            links = iter(self.linker.link_with_gold(mentions, golds, self.threshold))
+            links: Iterator[Link] = iter(
+                self.linker.link_with_gold([*chain(*groups)], golds, self.threshold)
+            )
         else:
-            links = iter(self._link(mentions))
+            links = chain(*self._link(groups))
         return [
-            [Outcome.of(ids, next(links), self.terminology) for ids in document.ids]
+            [
+                Outcome.of(ids, next(links), self.terminology, *self._is_seen(mention, ids))
+                for mention, ids in zip(document.mentions, document.ids, strict=True)
+            ]
             for document in documents
         ]
 
@@ -217,17 +235,26 @@ class ConceptNormalizer(TrainablePipe):
         self.trainer.restore(state)
         return self
 
-    def _link(self, mentions: Sequence[Mention]) -> list[Link]:
+    def _link(self, documents: Sequence[Sequence[Mention]]) -> list[list[Link]]:
         with self.linker.lock:
-            if mentions:
+            if any(documents):
                 self.trainer.refit()
-            return self.linker.link(mentions, self.threshold)
+            return self.linker.link(documents, self.threshold)
+
+    def _is_seen(self, mention: Mention, ids: Iterable[str]) -> tuple[bool, bool]:
+        """Whether training had this string, and whether it had all these concepts."""
+        dictionary = self.linker.dictionary
+        answer = dictionary.answer_for(ids)
+        return (
+            any(name.kind == NameKind.TRAINING for name in dictionary.equal_to(mention.key)),
+            answer is not None and all(dictionary.concept_counts[row] for row in answer),
+        )
 
     def _spans(self, doc: Doc) -> list[Span]:
         return select_spans(doc, self.spans_key, self.linked_labels)
 
     def _mentions(self, doc: Doc, spans: Sequence[Span]) -> list[Mention]:
-        context = self.linker.generator.context_size
+        context = self.linker.context_size
         return read_mentions(doc, spans, expand=self.expand_abbreviations, context=context)
 
     def _gold(self, doc: Doc) -> GoldDocument:

@@ -30,13 +30,15 @@ def run_experiment(
     *,
     variants: Mapping[str, Overrides] | None = None,
     inject_gold: bool = False,
+    add_dev: bool = False,
     keep_models: bool = False,
     gpu_id: int = -1,
 ) -> dict[str, dict[str, Any]]:
     """Train the configs in order on the splits in `data`, and return each row's test figures.
 
     A config that has `paths.previous` gets the pipeline of the config before it. `variants` are
-    further rows: the last pipeline loaded with other settings. Finished steps are not run again.
+    further rows: the last pipeline loaded with other settings. `add_dev` adds one in which its
+    names include the dev mentions. Finished steps are not run again.
     """
     paths = {f"paths.{split}": data / f"{split}.spacy" for split in SPLITS}
     for path in [*configs, *paths.values()]:
@@ -49,6 +51,7 @@ def run_experiment(
         "overrides": dict(overrides),
         "variants": variants,
         "inject_gold": inject_gold,
+        "add_dev": add_dev,
     }
     _claim(output, json.loads(json.dumps(settings)))
     if (data / "terminology").exists():
@@ -68,6 +71,8 @@ def run_experiment(
                     step[f"{config.stem} {name}"] = _score(best, test, variant)
                 if inject_gold:
                     step[f"{config.stem} {UPPER_BOUND}"] = _score(best, test, {}, inject_gold=True)
+                if add_dev:
+                    step[f"{config.stem} + dev"] = _score(best, test, {}, paths["paths.dev"])
             write_json(result, step)
         rows |= json.loads(result.read_bytes())
         paths["paths.previous"] = folder / "model-best"
@@ -93,8 +98,12 @@ def _claim(output: Path, settings: dict[str, Any]) -> None:
         )
 
 
-def _score(model: Path, test: Path, config: Overrides, inject_gold: bool = False) -> dict[str, Any]:
+def _score(
+    model: Path, test: Path, config: Overrides, more: Path | None = None, inject_gold: bool = False
+) -> dict[str, Any]:
     nlp = spacy.load(model, config=dict(config))
+    if more:
+        find_normalizer(nlp).add_mentions(read_docs(more, nlp.vocab))
     docs = read_docs(test, nlp.vocab)
     outcomes = find_normalizer(nlp).outcomes(docs, use_labels=False, inject_gold=inject_gold)
-    return report([outcome for group in outcomes for outcome in group])
+    return report(outcomes)

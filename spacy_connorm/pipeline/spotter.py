@@ -54,8 +54,9 @@ class ConceptSpotter:
         normalizer = self._find_normalizer(doc)
         spans_key = self.spans_key or normalizer.spans_key
         existing = list(doc.ents if spans_key is None else doc.spans.get(spans_key, ()))
-        with normalizer.linker.lock:
-            found = list(spot_names(doc, normalizer.linker.dictionary, self.types))
+        linker = normalizer.linker
+        with linker.lock:
+            found = list(spot_names(doc, linker.dictionary, linker.shorthand, self.types))
         if spans_key is None:
             found = _clear_of(found, existing)
         found = _with_short_forms(doc, filter_spans(found), existing)

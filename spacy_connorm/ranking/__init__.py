@@ -9,10 +9,12 @@ from .linker import Linker
 from .loss import ListwiseLoss
 from .score_decisions import ScoreDecision, ThresholdDecision
 from .trainer import Trainer
+from .tuning import EncoderTuning
 
 __all__ = [
     "Decision",
     "Editor",
+    "EncoderTuning",
     "EvidenceDecision",
     "Link",
     "Linker",

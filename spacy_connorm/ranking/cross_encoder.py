@@ -113,8 +113,10 @@ class Ranker:
         return total, self.model.ops.asarray(gradient[:, None])
 
     def _pairs(self, item: CandidateList) -> list[Segments]:
+        mention = item.query.mention
+        text = f"{mention.text} | {mention.context(5)}" if item.needs_context else mention.text
         return [
-            (item.query.mention.text, synonyms(item.query, candidate))
+            (text, synonyms(item.query, candidate))
             for candidate in item.candidates[: self.list_size]
         ]
 

@@ -6,6 +6,7 @@ import numpy as np
 from ..candidates import Answer, CandidateList
 from ..errors import ConnormError
 from ..storage import State
+from .document import Echoes
 from .link import Verdict
 
 _THRESHOLDS = [step / 50 for step in range(51)]
@@ -20,15 +21,18 @@ class Decision:
     """Turns the evidence on a list into a verdict. One that learns nothing needs only `decide`."""
 
     learns = False
+    # Whether it weighs the parts of a composite, a mention's other readings, the words around
+    # it, and the document's other mentions.
+    splits_composites = weighs_readings = reads_context = reads_document = False
+    # The share of inexact lists that should be CUI-less for it to learn that answer.
+    min_cui_less_share = 0.0
 
     def __init__(self, held_out_share: float = 0.0) -> None:
         if not 0 <= held_out_share < 1:
             raise ConnormError(f"held_out_share must be from 0 to below 1, not {held_out_share}.")
         self.held_out_share = held_out_share
-
-    @property
-    def threshold(self) -> float:
-        return 0.0
+        # The probability below which the answer is None.
+        self.threshold = 0.0
 
     @property
     def uses_ranker(self) -> bool:
@@ -37,8 +41,16 @@ class Decision:
     def decide(self, item: CandidateList) -> Verdict:
         raise NotImplementedError
 
-    def start(self, has_encoder: bool) -> None:
-        """Take the untrained state."""
+    def start(self, level: str) -> None:
+        """Take the untrained state for a level: "dictionary", "encoder" or "dense"."""
+
+    def join_readings(self, literal: Verdict, read: Verdict | None) -> Verdict:
+        """Join the verdict on a mention as it is written with that on its other readings."""
+        return literal
+
+    def reconsider(self, echoes: Echoes) -> Verdict:
+        """Decide again, knowing what the document's other mentions link to."""
+        return echoes.verdict
 
     def shortlist(self, item: CandidateList) -> None:
         """Put first the candidates that the ranker should read."""
@@ -48,6 +60,15 @@ class Decision:
 
     def fit_ranker(self, examples: Sequence[Labelled]) -> None:
         """Learn how far to trust the ranker, from held-out lists that it has scored."""
+
+    def fit_readings(self, examples: Sequence[tuple[Verdict, Verdict, Answer]]) -> None:
+        """Learn how far to trust the second verdict of `join_readings`."""
+
+    def fit_document(self, examples: Sequence[tuple[Echoes, Answer]]) -> None:
+        """Learn how far to trust the document's other mentions."""
+
+    def consolidate(self) -> None:
+        """Make what has been learned the start of later fits."""
 
     def state(self) -> State:
         return {}
@@ -64,4 +85,4 @@ def best_first(item: CandidateList, scores: np.ndarray) -> list[int]:
 
 def best_threshold(verdicts: Sequence[tuple[Verdict, Answer]]) -> float:
     """The lowest of the thresholds that give the most right answers."""
-    return max(_THRESHOLDS, key=lambda t: sum(v.answer(t)[0] == gold for v, gold in verdicts))
+    return max(_THRESHOLDS, key=lambda t: sum(v.is_right(gold, t) for v, gold in verdicts))

@@ -68,10 +68,7 @@ class Editor:
 
     def _current(self, cui: str) -> str:
         terminology = self.linker.dictionary.terminology
-        current = terminology.resolve(cui)
-        if current is None:
-            raise ConnormError(f"{terminology.name} has no concept {cui!r}.")
-        return current
+        return terminology.ids[terminology.require(cui)]
 
     def _rebuild(
         self, terminology: Terminology, edits: Edits, unwanted: set[tuple[str, str]] | None = None

@@ -2,25 +2,32 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 from spacy import registry
 
-from ..candidates import Answer, CandidateList
+from ..candidates import Answer, Candidate, CandidateList
+from ..errors import ConnormError
 from ..storage import State
 from . import softmax
 from .decision import Decision, Labelled, best_first, best_threshold
-from .features import Features, list_features
+from .document import Echoes, echo_rows
+from .features import list_features
 from .link import Option, Verdict
+from .readings import mix
+from .wording import Features
 
-_MIN_LISTS_TO_FIT = 50
-_MIN_LISTS_TO_WEIGH_RANKER = 20
+MIN_LISTS_TO_FIT = 50
+_MIN_LISTS_TO_WEIGH = 20
+_STRENGTH_FACTORS = (0.25, 1, 4)
 # In nats. A ranker that is only noise gains this much once in about a hundred fits.
 _MIN_RANKER_GAIN = 3.0
 _LOWEST_RANKER_SCORE = -8.0
+_SURE = 0.85
+_TRUSTS = [step / 10 for step in range(10, -1, -1)]
 
 
 @dataclass(frozen=True)
@@ -29,21 +36,26 @@ class Parameters:
 
     weights: Of the features, before the ranker is heard.
     cui_less_share: How often "none of these" means no concept, not one missing from the list.
-    threshold: The probability below which None is the more accurate answer.
+    exact_cui_less_share: The same for a mention that is itself a name.
     with_ranker: Weights that join the first softmax's scores and the ranker's, if it helps.
+    with_document: Weights that join those scores and what the document's other mentions say.
+    reading_trust: The weight of a mention's other readings against its words as they stand.
+    shorthand_trust: The same where those readings expand shorthand or parse a drug order.
     """
 
     weights: softmax.Weights
-    cui_less_share: float
-    threshold: float
+    cui_less_share: float = 0.5
+    exact_cui_less_share: float = 0.5
     with_ranker: softmax.Weights | None = None
+    with_document: softmax.Weights = field(default_factory=lambda: {"alone": 1.0})
+    reading_trust: float = 1.0
+    shorthand_trust: float = 1.0
 
 
 @cache
-def shipped_parameters(has_encoder: bool) -> Parameters:
+def _shipped() -> dict[str, State]:
     """Fitted on HPO's synonyms by scripts/fit_default_weights.py."""
-    shipped = json.loads(files(__package__).joinpath("default_weights.json").read_bytes())
-    return Parameters(**shipped["encoder" if has_encoder else "dictionary"])
+    return json.loads(files(__package__).joinpath("default_weights.json").read_bytes())
 
 
 class EvidenceDecision(Decision):
@@ -53,19 +65,15 @@ class EvidenceDecision(Decision):
 
     def __init__(self, held_out_share: float, prior_strength: float) -> None:
         super().__init__(held_out_share)
-        self.prior_strength = prior_strength
-        self.prior = self.parameters = Parameters({}, 0.5, 0.0)
-
-    @property
-    def threshold(self) -> float:
-        return self.parameters.threshold
+        self._strengths = [prior_strength * factor for factor in _STRENGTH_FACTORS]
+        self.prior = self.parameters = Parameters({})
 
     @property
     def uses_ranker(self) -> bool:
         return self.parameters.with_ranker is not None
 
-    def start(self, has_encoder: bool) -> None:
-        self.prior = self.parameters = shipped_parameters(has_encoder)
+    def start(self, level: str) -> None:
+        self.restore(_shipped()[level])
 
     def shortlist(self, item: CandidateList) -> None:
         """Order the candidates without the ranker, which then reads the first few."""
@@ -75,47 +83,131 @@ class EvidenceDecision(Decision):
         item.features = [item.features[row] for row in [*order, -1]]
 
     def decide(self, item: CandidateList) -> Verdict:
-        return _verdict(item, self.parameters)
+        parameters = self.parameters
+        if parameters.with_ranker and _is_ranked(item):
+            scores = softmax.log_probabilities(self._joint_rows(item), parameters.with_ranker)
+        else:
+            scores = softmax.log_probabilities(_features(item), parameters.weights)
+        *probabilities, unlisted = np.exp(scores).tolist()
+        order = best_first(item, scores[:-1])
+        options = [Option.of(item.candidates[row], probabilities[row]) for row in order]
+        best = _features(item)[order[0]] if order else {}
+        is_whole = (
+            item.closed or bool(best.get("same_words")) or best.get("split_weakest", 0) > _SURE
+        )
+        share = parameters.exact_cui_less_share if item.closed else parameters.cui_less_share
+        cui_less = _listed_cui_less(options) + share * unlisted
+        return Verdict(options, cui_less, unlisted, item.is_ambiguous, is_whole)
+
+    def join_readings(self, literal: Verdict, read: Verdict | None) -> Verdict:
+        if read is None:
+            return literal
+        parameters = self.parameters
+        trust = parameters.shorthand_trust if read.is_expanded else parameters.reading_trust
+        return mix([literal, read], [1 - trust, trust])
+
+    def reconsider(self, echoes: Echoes) -> Verdict:
+        if not any(echoes.rows):
+            return echoes.verdict
+        scores = softmax.log_probabilities(echo_rows(echoes), self.parameters.with_document)
+        *probabilities, unlisted = np.exp(scores).tolist()
+        pairs = zip(echoes.verdict.options, probabilities, strict=True)
+        options = [option._replace(probability=probability) for option, probability in pairs]
+        options.sort(key=lambda option: -round(option.probability, 5))
+        before = echoes.verdict
+        share = (before.cui_less - _listed_cui_less(before.options)) / max(before.unlisted, 1e-12)
+        return Verdict(options, _listed_cui_less(options) + min(1.0, share) * unlisted, unlisted)
 
     def fit(self, examples: Sequence[Labelled]) -> None:
-        """Fit the weights of the generator's evidence, unless that loses accuracy."""
-        if len(examples) < _MIN_LISTS_TO_FIT:
+        if len(examples) < MIN_LISTS_TO_FIT:
             return
-        choices = [_choice(_features(item), item, gold) for item, gold in examples]
-        weights = softmax.fit(choices, self.prior.weights, self.prior_strength)
-        unlisted = [
-            not gold
-            for (item, gold), choice in zip(examples, choices, strict=True)
-            if choice.gold == len(item.candidates)
-        ]
-        share = (sum(unlisted) + self.prior.cui_less_share) / (len(unlisted) + 1)
-        fitted = _with_best_threshold(Parameters(weights, share, 0.0), examples)
-        best = max([fitted, self.prior], key=lambda p: _correct(examples, p))
-        self.parameters = replace(best, with_ranker=self.parameters.with_ranker)
+        choices = [_choice(_features(item), item.candidates, gold) for item, gold in examples]
+
+        def cui_less_share(closed: bool, prior: float) -> float:
+            unlisted = [
+                not gold
+                for (item, gold), choice in zip(examples, choices, strict=True)
+                if item.closed == closed and choice.gold == len(item.candidates)
+            ]
+            return (sum(unlisted) + prior) / (len(unlisted) + 1)
+
+        self.parameters = replace(
+            self.parameters,
+            weights=softmax.fit(choices, self.prior.weights, self._strengths),
+            cui_less_share=cui_less_share(False, self.prior.cui_less_share),
+            exact_cui_less_share=cui_less_share(True, self.prior.exact_cui_less_share),
+        )
+        self.threshold = best_threshold([(self.decide(item), gold) for item, gold in examples])
 
     def fit_ranker(self, examples: Sequence[Labelled]) -> None:
         """Weigh the ranker on lists that it was not trained on. It counts only if it helps."""
-        ranked = [example for example in examples if _is_ranked(example.candidates)]
-        if len(ranked) < _MIN_LISTS_TO_WEIGH_RANKER:
+        choices = [
+            _choice(self._joint_rows(item), item.candidates, gold)
+            for item, gold in examples
+            if _is_ranked(item)
+        ]
+        if len(choices) < _MIN_LISTS_TO_WEIGH:
             return
-        without = replace(self.parameters, with_ranker=None)
-        choices = [_choice(_joint_rows(item, without), item, gold) for item, gold in ranked]
         deaf = [
             softmax.Choice([{**row, "ranker": 0.0} for row in rows], gold) for rows, gold in choices
         ]
-        weights = softmax.fit(choices, {"generator": 1.0}, 1.0)
-        baseline = softmax.log_likelihood(deaf, softmax.fit(deaf, {"generator": 1.0}, 1.0))
+        weights = softmax.fit(choices, {"generator": 1.0}, [1.0])
+        baseline = softmax.log_likelihood(deaf, softmax.fit(deaf, {"generator": 1.0}, [1.0]))
         # Accuracy on a few hundred lists is too noisy to judge by. The dev set has the last word.
         gain = softmax.log_likelihood(choices, weights) - baseline
         helps = weights["ranker"] > 0 and gain >= _MIN_RANKER_GAIN
-        self.parameters = replace(without, with_ranker=weights if helps else None)
+        self.parameters = replace(self.parameters, with_ranker=weights if helps else None)
+
+    def fit_readings(self, examples: Sequence[tuple[Verdict, Verdict, Answer]]) -> None:
+        def trust(is_expanded: bool, prior: float) -> float:
+            pairs = [
+                (literal.probability_of(gold), read.probability_of(gold))
+                for literal, read, gold in examples
+                if read.is_expanded == is_expanded
+            ]
+            if len(pairs) < MIN_LISTS_TO_FIT:
+                return prior
+            return max(_TRUSTS, key=lambda t: np.log(np.dot(pairs, [1 - t, t]) + 1e-3).sum())
+
+        self.parameters = replace(
+            self.parameters,
+            reading_trust=trust(False, self.prior.reading_trust),
+            shorthand_trust=trust(True, self.prior.shorthand_trust),
+        )
+
+    def fit_document(self, examples: Sequence[tuple[Echoes, Answer]]) -> None:
+        choices = [
+            _choice(echo_rows(echoes), echoes.verdict.options, gold)
+            for echoes, gold in examples
+            if any(echoes.rows)
+        ]
+        if len(choices) >= _MIN_LISTS_TO_WEIGH:
+            weights = softmax.fit(choices, self.prior.with_document, [1.0])
+            self.parameters = replace(self.parameters, with_document=weights)
+
+    def consolidate(self) -> None:
+        self.prior = self.parameters
 
     def state(self) -> State:
-        return asdict(self.parameters)
+        return asdict(self.parameters) | {"threshold": self.threshold}
 
     def restore(self, state: State) -> None:
         if "weights" in state:
-            self.prior = self.parameters = Parameters(**state)
+            fields = dict(state)
+            self.threshold = fields.pop("threshold")
+            self.prior = self.parameters = Parameters(**fields)
+
+    def _joint_rows(self, item: CandidateList) -> list[Features]:
+        *scores, none = softmax.log_probabilities(_features(item), self.parameters.weights).tolist()
+        rows = [
+            {"generator": score, "ranker": max(candidate.evidence["ranker"], _LOWEST_RANKER_SCORE)}
+            for score, candidate in zip(scores, item.candidates, strict=True)
+        ]
+        return [*rows, {"generator": none, "none": 1.0}]
+
+
+def _listed_cui_less(options: Sequence[Option]) -> float:
+    return sum(option.probability for option in options if not option.answer)
 
 
 def _features(item: CandidateList) -> list[Features]:
@@ -128,51 +220,42 @@ def _is_ranked(item: CandidateList) -> bool:
     return any("ranker" in candidate.evidence for candidate in item.candidates)
 
 
-def _joint_rows(item: CandidateList, parameters: Parameters) -> list[Features]:
-    *scores, none = softmax.log_probabilities(_features(item), parameters.weights).tolist()
-    rows = [
-        {"generator": score, "ranker": max(candidate.evidence["ranker"], _LOWEST_RANKER_SCORE)}
-        for score, candidate in zip(scores, item.candidates, strict=True)
-    ]
-    return [*rows, {"generator": none, "none": 1.0}]
-
-
-def _choice(rows: list[Features], item: CandidateList, gold: Answer) -> softmax.Choice:
-    answers = [candidate.answer for candidate in item.candidates]
+def _choice(
+    rows: list[Features], listed: Sequence[Candidate | Option], gold: Answer
+) -> softmax.Choice:
+    answers = [entry.answer for entry in listed]
     return softmax.Choice(rows, answers.index(gold) if gold in answers else len(answers))
-
-
-def _verdict(item: CandidateList, parameters: Parameters) -> Verdict:
-    if parameters.with_ranker and _is_ranked(item):
-        scores = softmax.log_probabilities(_joint_rows(item, parameters), parameters.with_ranker)
-    else:
-        scores = softmax.log_probabilities(_features(item), parameters.weights)
-    probabilities = np.exp(scores).tolist()
-    options = [
-        Option.of(item.candidates[row], probabilities[row]) for row in best_first(item, scores[:-1])
-    ]
-    listed = sum(option.probability for option in options if not option.answer)
-    return Verdict(options, listed + probabilities[-1] * parameters.cui_less_share)
-
-
-def _correct(examples: Sequence[Labelled], parameters: Parameters) -> int:
-    threshold = parameters.threshold
-    return sum(_verdict(item, parameters).answer(threshold)[0] == gold for item, gold in examples)
-
-
-def _with_best_threshold(parameters: Parameters, examples: Sequence[Labelled]) -> Parameters:
-    verdicts = [(_verdict(item, parameters), gold) for item, gold in examples]
-    return replace(parameters, threshold=best_threshold(verdicts))
 
 
 @registry.misc("spacy_connorm.EvidenceDecision.v1")
 def make_evidence_decision(
-    held_out_share: float = 0.2, prior_strength: float = 1.0
+    held_out_share: float = 0.2,
+    prior_strength: float = 1.0,
+    min_cui_less_share: float = 0.05,
+    composites: bool = True,
+    readings: bool = True,
+    context: bool = True,
+    document: bool = True,
 ) -> EvidenceDecision:
     """The default decision.
 
-    held_out_share (float): The share of training documents that the ranker does not learn from,
+    held_out_share (float): The share of training documents that no transformer learns from,
         so that its scores can be weighed on them.
     prior_strength (float): How hard training is pulled towards the weights that it started from.
+        Cross-validation chooses among this, a quarter of it and four times it.
+    min_cui_less_share (float): If fewer of the training mentions that are no name are CUI-less,
+        the rest of this share is made by hiding a mention's concept.
+    composites (bool): Link the parts of "breast and ovarian cancer".
+    readings (bool): Expand shorthand, and set aside the words around a concept.
+    context (bool): Read the words around a name that several concepts share.
+    document (bool): Weigh what the document's other mentions link to.
     """
-    return EvidenceDecision(held_out_share, prior_strength)
+    if not 0 <= min_cui_less_share <= 1:
+        raise ConnormError(f"min_cui_less_share must be from 0 to 1, not {min_cui_less_share}.")
+    decision = EvidenceDecision(held_out_share, prior_strength)
+    decision.min_cui_less_share = min_cui_less_share
+    decision.splits_composites = composites
+    decision.weighs_readings = readings
+    decision.reads_context = context
+    decision.reads_document = document
+    return decision

@@ -1,5 +1,6 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ..candidates import Answer, Candidate
@@ -33,30 +34,63 @@ class Option(NamedTuple):
     probability: float
     matched: str
     source: str
+    order: Answer = ()
 
     @classmethod
     def of(cls, candidate: Candidate, probability: float) -> "Option":
         matched = candidate.names[0].text if candidate.names else ""
-        return cls(candidate.answer, probability, matched, candidate.source)
+        return cls(candidate.answer, probability, matched, candidate.source, candidate.order)
 
 
 class Verdict(NamedTuple):
-    """A decision's options, best first, and the probability that the mention has no concept."""
+    """A decision's options, best first, and the probability that the mention has no concept.
+
+    unlisted: The probability that no option is right, where the decision knows it.
+    is_ambiguous: Whether the words around the mention could change this.
+    is_whole: Whether the best option accounts for every word of the mention, and adds none.
+    is_expanded: Whether it is on the senses of shorthand, not on the mention's own words.
+    """
 
     options: Sequence[Option]
     cui_less: float
+    unlisted: float = 0.0
+    is_ambiguous: bool = False
+    is_whole: bool = False
+    is_expanded: bool = False
 
     def answer(self, threshold: float, always_link: bool = False) -> tuple[Answer, float]:
+        """The best option, unless it is below the threshold or less likely than CUI-less."""
         options = [option for option in self.options if option.answer or not always_link]
-        if options and options[0].answer and options[0].probability >= threshold:
-            return options[0].answer, options[0].probability
+        lowest = max(threshold, 0.0 if always_link or not self.unlisted else self.cui_less)
+        if options and options[0].answer and options[0].probability >= lowest:
+            return options[0].order or options[0].answer, options[0].probability
         return (), self.cui_less
+
+    def mapped(self, to_others: Callable[[int], Sequence[int]]) -> "Verdict":
+        """Each concept replaced by others. Options that become one add up."""
+        options: dict[Answer, Option] = {}
+        for option in self.options:
+            order = tuple(dict.fromkeys(chain(*map(to_others, option.order or option.answer))))
+            answer = tuple(sorted(order))
+            first = options.get(
+                answer, option._replace(answer=answer, order=order, probability=0.0)
+            )
+            options[answer] = first._replace(probability=first.probability + option.probability)
+        return self._replace(options=sorted(options.values(), key=lambda o: -o.probability))
+
+    def probability_of(self, answer: Answer) -> float:
+        if not answer:
+            return self.cui_less
+        return sum(option.probability for option in self.options if option.answer == answer)
+
+    def is_right(self, gold: Answer, threshold: float) -> bool:
+        return tuple(sorted(self.answer(threshold)[0])) == gold
 
     def link(self, threshold: float, always_link: bool, terminology: Terminology) -> Link:
         answer, score = self.answer(threshold, always_link)
         candidates: dict[int, dict[str, Any]] = {}
         for option in self.options:
-            for row in option.answer:
+            for row in option.order or option.answer:
                 if row not in candidates:
                     candidates[row] = {
                         "cui": terminology.ids[row],

@@ -2,22 +2,43 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from cachetools import LRUCache
 
-from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Sieve
+from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Sieve, Stage
+from ..candidates.wordings import senses_of
 from ..errors import ConnormError
 from ..mentions import Mention
+from ..mentions.shorthand import Shorthand
 from ..progress import progress
 from ..storage import State, nest, section
 from ..terminology import Terminology
+from .composites import add_composites
 from .cross_encoder import Ranker
 from .decision import Decision
+from .document import listen
 from .link import Link, Verdict
+from .readings import Resolve, read
 
 _CACHED_MENTIONS = 20_000
 _MENTIONS_PER_BATCH = 256
+_CONTEXT_TOKENS = 10
+
+
+class _Cache(LRUCache[Mention, Verdict]):
+    def __init__(self) -> None:
+        super().__init__(_CACHED_MENTIONS)
+
+    def verdicts(
+        self, mentions: Sequence[Mention], decide: Callable[[list[Mention]], Iterable[Verdict]]
+    ) -> list[Verdict]:
+        found = {mention: self[mention] for mention in mentions if mention in self}
+        if new := [mention for mention in dict.fromkeys(mentions) if mention not in found]:
+            for mention, verdict in zip(new, decide(new), strict=True):
+                found[mention] = self[mention] = verdict
+        return [found[mention] for mention in mentions]
 
 
 class Linker:
@@ -29,19 +50,43 @@ class Linker:
         encoder: Encoder | None,
         ranker: Ranker | None,
         decision: Decision,
+        shorthand: Shorthand,
         label_types: Mapping[str, Sequence[str]],
+        ingredients: bool,
     ) -> None:
         self._load_terminology = load_terminology
         self.generator = generator
         self.encoder = encoder
         self.ranker = ranker
         self.decision = decision
+        self.shorthand = shorthand
+        self.ingredients = ingredients
         self.label_types = {label: frozenset(types) for label, types in label_types.items()}
         # The caches and the models' train and eval modes are shared between threads.
         self.lock = threading.RLock()
         self._dictionary: Dictionary | None = None
-        self._verdicts: LRUCache[Mention, Verdict] = LRUCache(_CACHED_MENTIONS)
-        decision.start(has_encoder=encoder is not None)
+        self._verdicts = _Cache()
+        self._literal_verdicts = _Cache()
+        if generator.dense:
+            generator.dense.encoder = encoder
+        decision.start(self._level())
+
+    def _level(self) -> str:
+        if self.encoder is None:
+            return "dictionary"
+        return "dense" if self.generator.dense else "encoder"
+
+    @property
+    def context_size(self) -> int:
+        """How many tokens to read on each side of a mention."""
+        return max(self.generator.context_size, _CONTEXT_TOKENS * self._reads_context())
+
+    def _reads_context(self) -> bool:
+        return self.decision.reads_context and bool(self.encoder or self.ranker)
+
+    def bare(self, mention: Mention) -> Mention:
+        """The mention without the context that only an ambiguous one needs."""
+        return mention if self.generator.context_size else mention.without_context()
 
     @property
     def dictionary(self) -> Dictionary:
@@ -65,15 +110,67 @@ class Linker:
     def _checked(self, terminology: Terminology) -> Terminology:
         for types in self.label_types.values():
             terminology.check_types(types)
+        if self.ingredients and not len(terminology.concept_ingredients.values):
+            raise ConnormError(
+                f"{terminology.name} relates no drug to its ingredients, so the setting "
+                "ingredients cannot be used. OMOP and UMLS's RxNorm do."
+            )
         return terminology
 
-    def link(self, mentions: Sequence[Mention], threshold: float | None) -> list[Link]:
+    def link(
+        self, documents: Sequence[Sequence[Mention]], threshold: float | None
+    ) -> list[list[Link]]:
+        """A link for each mention of each document."""
         with self.lock:
-            verdicts = {m: self._verdicts[m] for m in mentions if m in self._verdicts}
-            new = [mention for mention in dict.fromkeys(mentions) if mention not in verdicts]
-            for mention, verdict in zip(new, self._decide(new), strict=True):
-                verdicts[mention] = self._verdicts[mention] = verdict
-        return [self._to_link(verdicts[mention], threshold) for mention in mentions]
+            resolved = iter(self._resolve([mention for group in documents for mention in group]))
+            links = []
+            for group in documents:
+                pairs = list(islice(resolved, len(group)))
+                verdicts = self._in_document(dict(pairs))
+                links.append([self._to_link(verdicts[mention], threshold) for mention, _ in pairs])
+            return links
+
+    def _resolve(self, mentions: Sequence[Mention]) -> list[tuple[Mention, Verdict]]:
+        """Each mention, with its context only if that was needed, and its verdict."""
+        bare = list(map(self.bare, mentions))
+        resolved = list(zip(bare, self._cached(bare), strict=True))
+        rows = [row for row, (_, verdict) in enumerate(resolved) if verdict.is_ambiguous]
+        in_context = [mentions[row] for row in rows]
+        for row, mention, verdict in zip(rows, in_context, self._cached(in_context), strict=True):
+            resolved[row] = mention, verdict
+        return resolved
+
+    def _cached(self, mentions: Sequence[Mention]) -> list[Verdict]:
+        return self._verdicts.verdicts(mentions, self._interpret)
+
+    def _literal(self, mentions: Sequence[Mention]) -> list[Verdict]:
+        return self._literal_verdicts.verdicts(mentions, self._decide)
+
+    def _interpret(self, mentions: Sequence[Mention]) -> Iterable[Verdict]:
+        queries = list(map(self.query, mentions))
+        readings = self.readings(queries, lambda others: self._literal([q.mention for q in others]))
+        # Only a shared name needs its context here. The rest are as their bare mention was.
+        bare = list(map(self.bare, mentions))
+        needed = [
+            m if v.is_ambiguous else b
+            for m, b, v in zip(mentions, bare, self._literal(bare), strict=True)
+        ]
+        return map(self.decision.join_readings, self._literal(needed), readings)
+
+    def readings(self, queries: Sequence[Query], resolve: Resolve) -> list[Verdict | None]:
+        """For each mention that can be read in other ways, the verdict on those."""
+        if not self.decision.weighs_readings:
+            return [None] * len(queries)
+        jobs = [(query, senses_of(query, self.shorthand)) for query in queries]
+        encoder = self.encoder if self.decision.reads_context else None
+        verdicts = iter(read([job for job in jobs if job[1]], resolve, encoder))
+        return [next(verdicts) if senses else None for _, senses in jobs]
+
+    def _in_document(self, verdicts: dict[Mention, Verdict]) -> dict[Mention, Verdict]:
+        if not self.decision.reads_document or len(verdicts) < 2:
+            return verdicts
+        heard = listen(verdicts, self.dictionary.terminology, self._literal)
+        return {mention: self.decision.reconsider(echoes) for mention, echoes in heard.items()}
 
     def link_with_gold(
         self, mentions: Sequence[Mention], golds: Sequence[Answer | None], threshold: float | None
@@ -100,15 +197,29 @@ class Linker:
 
     def _to_link(self, verdict: Verdict, threshold: float | None) -> Link:
         limit = self.decision.threshold if threshold is None else threshold
-        return verdict.link(limit, threshold == 0, self.dictionary.terminology)
+        terminology = self.dictionary.terminology
+        if self.ingredients:
+            verdict = verdict.mapped(terminology.ingredients_of)
+        return verdict.link(limit, threshold == 0, terminology)
 
     def query(self, mention: Mention, **options: Any) -> Query:
         return Query(mention, self.dictionary, self.label_types.get(mention.label), **options)
 
     def generate(self, queries: Sequence[Query]) -> list[CandidateList]:
+        lists = self._whole_lists(queries)
+        if self.encoder and self.decision.reads_context:
+            self.encoder.read_context(lists)
+        if self.decision.splits_composites:
+            add_composites(lists, self.unranked_verdicts)
+        return lists
+
+    def unranked_verdicts(self, queries: Sequence[Query]) -> list[Verdict]:
+        return list(map(self.decision.decide, self._whole_lists(queries)))
+
+    def _whole_lists(self, queries: Sequence[Query]) -> list[CandidateList]:
         lists = self.generator(queries)
         if self.encoder:
-            self.encoder.rescore(lists)
+            (self.generator.dense or self.encoder).rescore(lists)
         return lists
 
     def rank(self, lists: Sequence[CandidateList], injected: Sequence[Answer | None] = ()) -> None:
@@ -123,35 +234,50 @@ class Linker:
     def clear_cache(self) -> None:
         """To be called after any change to the names or the weights."""
         self._verdicts.clear()
+        self._literal_verdicts.clear()
 
     def state(self) -> State:
         state = self.dictionary.state()
+        state["shorthand"] = self.shorthand.to_bytes()
         state |= nest("decision", self.decision.state())
         state |= nest("stages", self.generator.state(self.dictionary))
         if self.encoder:
-            state["encoder"] = self.encoder.to_bytes()
+            state |= nest("encoder", self.encoder.state())
         if self.ranker and self.ranker.is_trained:
             state["ranker"] = self.ranker.model.to_bytes()
         return state
 
     def restore(self, state: State) -> None:
-        if self.encoder is None and "encoder" in state:
+        encoder = section("encoder", state)
+        if self.encoder is None and encoder:
             raise ConnormError(
                 "This pipeline's weights were fitted with its encoder, so it cannot be loaded "
                 "without one. Build or train another with encoder set to null."
             )
         self._dictionary = Dictionary.restore(state)
-        self.generator.restore(section("stages", state), self._dictionary)
+        self.shorthand.from_bytes(state["shorthand"])
         self.decision.restore(section("decision", state))
-        if self.encoder and "encoder" in state:
-            self.encoder.from_bytes(state["encoder"])
+        if self.encoder and encoder:
+            self.encoder.restore(encoder)
         elif self.encoder:
-            self.decision.start(has_encoder=True)
+            self.decision.start(self._level())
+        self.generator.restore(section("stages", state), self._dictionary)
         if self.ranker:
             self.ranker.is_trained = "ranker" in state
             if self.ranker.is_trained:
                 self.ranker.model.from_bytes(state["ranker"])
         self.clear_cache()
+
+    def take_over(self, state: State) -> list[Stage]:
+        """Load an earlier run's stages, which are returned, and with a dense one its encoder."""
+        stages = section("stages", state)
+        if self.generator.dense and self.encoder and section("dense", stages):
+            # The vectors come from that encoder, and the weights were fitted on them.
+            self.encoder.restore(section("encoder", state))
+            self.decision.restore(section("decision", state))
+            self.generator.dense.restore(section("dense", stages), Dictionary.restore(state))
+        others = {key: value for key, value in stages.items() if not key.startswith("dense.")}
+        return self.generator.restore(others, self.dictionary)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "lock": None}

@@ -44,11 +44,6 @@ class ThresholdDecision(Decision):
     def __init__(self, score: str, held_out_share: float) -> None:
         super().__init__(held_out_share)
         self.score = score
-        self._threshold = 0.0
-
-    @property
-    def threshold(self) -> float:
-        return self._threshold
 
     def decide(self, item: CandidateList) -> Verdict:
         options = [
@@ -59,13 +54,13 @@ class ThresholdDecision(Decision):
         return Verdict(options, 1 - next((o.probability for o in options if o.answer), 0.0))
 
     def fit(self, examples: Sequence[Labelled]) -> None:
-        self._threshold = best_threshold([(self.decide(item), gold) for item, gold in examples])
+        self.threshold = best_threshold([(self.decide(item), gold) for item, gold in examples])
 
     def state(self) -> State:
-        return {"threshold": self._threshold}
+        return {"threshold": self.threshold}
 
     def restore(self, state: State) -> None:
-        self._threshold = state.get("threshold", 0.0)
+        self.threshold = state.get("threshold", 0.0)
 
 
 @registry.misc("spacy_connorm.ScoreDecision.v1")

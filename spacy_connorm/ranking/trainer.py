@@ -2,6 +2,7 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,14 @@ from ..candidates import Annotation, CandidateList
 from ..candidates.stages.base import TrainableStage
 from ..errors import ConnormError
 from ..mentions import Mention
-from ..storage import State, section
+from ..storage import State
 from ..terminology.arrays import hash_string
+from .cross_encoder import Ranker
 from .decision import Labelled
 from .linker import Linker
-from .training_lists import decision_lists, ranker_lists
+from .replay import Replay
+from .training_lists import decision_lists, for_ranker, mentions_mislead, ranker_lists
+from .tuning import EncoderTuning
 
 logger = logging.getLogger("spacy_connorm")
 
@@ -39,7 +43,12 @@ class GoldDocument(NamedTuple):
 class Trainer:
     """Teaches a linker: names from every document, one model from most, the decision last."""
 
-    def __init__(self, linker: Linker, sample_repeats: bool) -> None:
+    def __init__(self, linker: Linker, sample_repeats: bool, tuning: EncoderTuning | None) -> None:
+        if tuning and (linker.ranker or linker.generator.trainable):
+            raise ConnormError("A run trains one model. To tune the encoder, set model to null.")
+        if tuning and not (linker.encoder and linker.generator.dense):
+            raise ConnormError("Tuning needs an encoder, and a generator with the dense stage.")
+        self.tuning = tuning
         self.linker = linker
         self.sample_repeats = sample_repeats
         # A run trains one model: the ranker, or else the stage that was not loaded ready-made.
@@ -58,10 +67,10 @@ class Trainer:
     def initialize(
         self, documents: Sequence[GoldDocument], vocab: Vocab, earlier: State | None
     ) -> None:
-        """Start a run. The stages that an `earlier` run saved are loaded, and stay as they are."""
+        """Start a run. The models that an `earlier` run saved are loaded, and stay as they are."""
         linker = self.linker
         self.observe(documents)
-        loaded = linker.generator.restore(section("stages", earlier or {}), linker.dictionary)
+        loaded = linker.take_over(earlier) if earlier else []
         untrained = [stage for stage in linker.generator.trainable if stage not in loaded]
         if len(untrained) + (linker.ranker is not None) > 1:
             raise ConnormError(
@@ -87,10 +96,13 @@ class Trainer:
             unknown.update(
                 c for ids in document.ids for c in ids if c not in dictionary.terminology
             )
-            for annotation in self._annotations(document):
+            seen = set()
+            for annotation in self.annotations(document):
                 added += 1
-                for text in annotation.texts().values():
-                    dictionary.add_mention(text, annotation.answer)
+                for key, text in annotation.texts().items():
+                    is_first = (key, annotation.answer) not in seen
+                    seen.add((key, annotation.answer))
+                    dictionary.add_mention(text, annotation.answer, 1, documents=is_first)
         self._learned |= new
         self._report_unknown(unknown)
         if added:
@@ -103,7 +115,7 @@ class Trainer:
         self.learn_names(documents)
         for document in documents:
             fingerprint = document.fingerprint()
-            if fingerprint not in self._sample and (annotations := self._annotations(document)):
+            if fingerprint not in self._sample and (annotations := self.annotations(document)):
                 self._sample[fingerprint] = self._is_held_out(document), annotations
                 self._generator_changed = True
         if len(self._sample) > 2 * _MAX_DECISION_LISTS:
@@ -116,10 +128,26 @@ class Trainer:
         if self._stage and annotations:
             self._generator_changed = self._has_gradients = True
             return self._stage.update(self.linker.dictionary, annotations)
-        ranker = self.linker.ranker
-        if ranker is None:
-            return 0.0
-        annotations = [annotation for annotation in annotations if annotation.answer]
+        if self.tuning:
+            return self._tune(self.tuning, annotations)
+        if self.linker.ranker:
+            return self._train_ranker(self.linker.ranker, annotations)
+        return 0.0
+
+    def _tune(self, tuning: EncoderTuning, annotations: Sequence[Annotation]) -> float:
+        linker = self.linker
+        assert linker.encoder is not None and linker.generator.dense is not None
+        if annotations and not linker.encoder.knows_mentions:
+            # The last chance to fit the decision on all documents, not only the held-out ones.
+            self.refit()
+            linker.decision.consolidate()
+            linker.encoder.knows_mentions = True
+        loss = tuning.update(linker.generator.dense, linker.dictionary, annotations)
+        self._has_gradients |= loss is not None
+        return loss or 0.0
+
+    def _train_ranker(self, ranker: Ranker, annotations: Sequence[Annotation]) -> float:
+        annotations = [for_ranker(self.linker, a) for a in annotations if a.answer]
         known = {a: self._lists[a] for a in annotations if a in self._lists}
         new = [annotation for annotation in dict.fromkeys(annotations) if annotation not in known]
         known |= dict(zip(new, ranker_lists(self.linker, new, ranker.list_size), strict=True))
@@ -131,12 +159,17 @@ class Trainer:
         return ranker.update([item for item, _ in examples], [gold for _, gold in examples])
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        learner = self._stage or self.linker.ranker
+        tuned = self.linker.encoder if self.tuning else None
+        learner = self._stage or tuned or self.linker.ranker
         # A step without gradients would still move the weights, by momentum.
         if learner and self._has_gradients:
             learner.model.finish_update(optimizer)
             self._has_gradients = False
             self.linker.clear_cache()
+            # spaCy evaluates after a first step of rate 0, which must not cost all names' vectors.
+            if tuned and optimizer.learn_rate > 0:
+                tuned.mark_changed()
+                self._generator_changed = True
 
     def refit(self) -> None:
         """Bring the decision up to date with whatever has been learned since the last call."""
@@ -145,14 +178,21 @@ class Trainer:
             return
         if self._generator_changed:
             held_out, rest = self._sampled_documents()
-            self._held_out_lists = decision_lists(linker, held_out)
-            linker.decision.fit(self._held_out_lists + decision_lists(linker, rest))
+            if linker.generator.stop == "exact":
+                sample = [annotations for _, annotations in self._sample.values()]
+                linker.generator.doubts_mentions = mentions_mislead(linker, sample)
+            lists = decision_lists(linker, held_out + rest)
+            self._held_out_lists = list(chain.from_iterable(lists[: len(held_out)]))
+            Replay(linker).fit(lists)
         if linker.ranker and linker.ranker.is_trained:
             in_doubt = [e for e in self._held_out_lists if len(e.candidates.candidates) > 1]
             linker.rank([example.candidates for example in in_doubt[:_MAX_RANKED_LISTS]])
             linker.decision.fit_ranker(in_doubt[:_MAX_RANKED_LISTS])
         linker.clear_cache()
         self._generator_changed = self._ranker_changed = False
+
+    def has_learned(self, document: GoldDocument) -> bool:
+        return document.fingerprint() in self._learned
 
     def forget_lists(self) -> None:
         """They hold concept rows, which mean nothing in another terminology."""
@@ -162,7 +202,7 @@ class Trainer:
         self._generator_changed = self._ranker_changed = False
 
     def _to_learn_from(self, documents: Sequence[GoldDocument]) -> list[Annotation]:
-        return [a for d in documents if not self._is_held_out(d) for a in self._annotations(d)]
+        return [a for d in documents if not self._is_held_out(d) for a in self.annotations(d)]
 
     def _is_sampled(self, annotation: Annotation) -> bool:
         """A string that is annotated a hundred times is learned about once in an epoch."""
@@ -175,13 +215,14 @@ class Trainer:
     def _sampled_documents(self) -> tuple[list[list[Annotation]], list[list[Annotation]]]:
         held_out: list[list[Annotation]] = []
         rest: list[list[Annotation]] = []
-        size = 0
+        size, encoder = 0, self.linker.encoder
+        # A document can be hidden from the dictionary, but not from a trained model.
+        only_held_out = self.linker.generator.trainable or (encoder and encoder.knows_mentions)
         for _, (is_held_out, annotations) in sorted(self._sample.items()):
-            # A document can be hidden from the dictionary, but not from a trained stage.
-            if self.linker.generator.trainable and not is_held_out:
+            if only_held_out and not is_held_out:
                 continue
             (held_out if is_held_out else rest).append(annotations)
-            size += len(set(annotations))
+            size += len({(self.linker.bare(mention), answer) for mention, answer in annotations})
             if size >= _MAX_DECISION_LISTS:
                 break
         return held_out, rest
@@ -189,7 +230,7 @@ class Trainer:
     def _is_held_out(self, document: GoldDocument) -> bool:
         return hash_string(document.text) % 1000 < 1000 * self.linker.decision.held_out_share
 
-    def _annotations(self, document: GoldDocument) -> list[Annotation]:
+    def annotations(self, document: GoldDocument) -> list[Annotation]:
         answers = map(self.linker.dictionary.answer_for, document.ids)
         return [
             Annotation(mention, answer)

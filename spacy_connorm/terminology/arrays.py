@@ -55,6 +55,10 @@ class Ragged(Arrays):
     def __getitem__(self, row: int) -> np.ndarray:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
+    def select(self, kept: np.ndarray) -> "Ragged":
+        """The same rows with only the values of a mask."""
+        return Ragged(self.values[kept], np.append(0, np.cumsum(kept))[self.offsets])
+
     def owners(self) -> np.ndarray:
         """The row of each value."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
@@ -122,14 +126,15 @@ class HashIndex(Arrays):
         return cls(hashes[order], (order if rows is None else rows[order]).astype(np.int32))
 
     def find(self, hashes: np.ndarray) -> list[int]:
+        return [row for _, row in self.find_each(hashes)]
+
+    def find_each(self, hashes: np.ndarray) -> Iterator[tuple[int, int]]:
+        """Each row found, after the position of its hash among those given."""
         starts = self.hashes.searchsorted(hashes, "left")
         ends = self.hashes.searchsorted(hashes, "right")
-        found = starts < ends
-        return [
-            row
-            for start, end in zip(starts[found].tolist(), ends[found].tolist(), strict=True)
-            for row in self.rows[start:end].tolist()
-        ]
+        for position in np.flatnonzero(starts < ends).tolist():
+            for row in self.rows[starts[position] : ends[position]].tolist():
+                yield position, row
 
     def get(self, string: str) -> list[int]:
         return self.find(hash_strings([string]))

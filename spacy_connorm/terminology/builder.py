@@ -62,6 +62,7 @@ class TerminologyBuilder:
         self._types = _Column()
         self._xrefs = _Column()
         self._parents = _Column()
+        self._ingredients = _Column()
         self._definitions = _Column()
 
     def add(
@@ -74,6 +75,7 @@ class TerminologyBuilder:
         alt_ids: Iterable[str] = (),
         xrefs: Iterable[str] = (),
         parents: Iterable[str] = (),
+        ingredients: Iterable[str] = (),
         definition: str = "",
     ) -> None:
         """Add to a concept. Its first name of the closest kind becomes the preferred one."""
@@ -93,6 +95,7 @@ class TerminologyBuilder:
         self._types.add(row, types)
         self._xrefs.add(row, xrefs)
         self._parents.add(row, parents)
+        self._ingredients.add(row, ingredients)
         self._definitions.add(row, [definition])
         for alt_id in alt_ids:
             self.redirect(alt_id, cui)
@@ -141,9 +144,12 @@ class TerminologyBuilder:
             [type_codes.setdefault(name, len(type_codes)) for name in group]
             for group in self._types.by_owner(kept, total)
         )
-        parents = _ragged(
-            dict.fromkeys(rows.get(cui, redirects.get(cui)) for cui in group)
-            for group in self._parents.by_owner(kept, total)
+        parents, ingredients = (
+            _ragged(
+                dict.fromkeys(rows.get(cui, redirects.get(cui)) for cui in group)
+                for group in column.by_owner(kept, total)
+            )
+            for column in (self._parents, self._ingredients)
         )
         definitions = (next(iter(group), "") for group in self._definitions.by_owner(kept, total))
         return Terminology(
@@ -161,6 +167,7 @@ class TerminologyBuilder:
             xrefs=xrefs,
             xref_offsets=xref_offsets,
             concept_parents=parents,
+            concept_ingredients=ingredients,
             definitions=Strings.of(definitions),
         )
 
@@ -175,7 +182,10 @@ class TerminologyBuilder:
         for cui in sorted(retired - set(successors)):
             rows[cui] = len(rows)
         new_rows = np.array([rows[c] if c in rows else successors[c] for c in self._rows], np.int32)
-        for column in (self._names, self._types, self._xrefs, self._parents, self._definitions):
+        for column in (
+            *(self._names, self._types, self._xrefs),
+            *(self._parents, self._ingredients, self._definitions),
+        ):
             column.renumber(new_rows)
         self._rows = rows
 

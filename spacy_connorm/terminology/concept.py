@@ -13,6 +13,10 @@ class NameKind(IntEnum):
     TRAINING = 5
     ADDED = 6
 
+    @property
+    def is_loose(self) -> bool:
+        return self in (NameKind.NARROW, NameKind.RELATED, NameKind.BROAD)
+
 
 @dataclass(frozen=True)
 class Concept:

@@ -49,6 +49,18 @@ _SINGULAR_ENDINGS = [
         (r"omata$", "oma"),
     ]
 ]
+_BRITISH_SPELLINGS = [
+    (regex.compile(pattern), american)
+    for pattern, american in [
+        (r"(?:a|o+)e(?=..|a$)", "e"),
+        (r"(?<=..)our(?=(?:s|ed|ing|al|ation|less)?$)", "or"),
+        (r"(?<=...)is(?=ed$|ing$|ations?$)", "iz"),
+        (r"(?<=..[bt])re(?=s?$)", "er"),
+        (r"^leuc(?=o|e)", "leuk"),
+        (r"sulph", "sulf"),
+    ]
+]
+FUNCTION_WORDS = frozenset(["of", "the", "in"])
 _IRREGULAR = {"teeth": "tooth", "feet": "foot", "calves": "calf"}
 
 
@@ -123,10 +135,13 @@ def _spell_out(word: str, previous: str) -> list[str]:
 
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
-    """A form that a folded word shares with its plural. It need not be a word itself."""
+    """A form that a folded word shares with its plural and its British spelling."""
     if word in _ROMAN and word not in _ONLY_WHEN_NUMBERED:
         # In running text the first word of a name has a word before it, and so became a number.
         return _ROMAN[word]
+    if len(word) > 4:
+        for pattern, american in _BRITISH_SPELLINGS:
+            word = pattern.sub(american, word)
     for pattern, ending in _SINGULAR_ENDINGS:
         singular, changed = pattern.subn(ending, word)
         if changed:
@@ -136,3 +151,13 @@ def stem(word: str) -> str:
 
 def stems(key: str) -> list[str]:
     return [stem(word) for word in key.split()]
+
+
+def is_code(word: str) -> bool:
+    """Numbers, single letters and signs, which tell subtypes apart."""
+    return len(word) == 1 or word[:1].isdigit()
+
+
+def content_stems(key: str) -> list[str]:
+    """The stems that "kidney cancer" and "cancers of the kidney" share."""
+    return [stem(word) for word in key.split() if word not in FUNCTION_WORDS]

@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import ConnormError
 from ..storage import MANIFEST, read_state, section
 from .builder import TerminologyBuilder
+from .concept import Concept
 from .readers import READERS, detect_format
 from .store import Terminology
 from .subsets import copy_into, subset
@@ -16,6 +17,7 @@ from .subsets import copy_into, subset
 TerminologySource = str | Path | Mapping[str, Any] | Sequence[str | Path | Mapping[str, Any]]
 
 _CUTS = ("subtrees", "ids", "types")
+_JOINS = {"types_from": "types", "parents_from": "parents"}
 
 
 def load_terminology(source: TerminologySource) -> Terminology:
@@ -58,7 +60,7 @@ def _saved(path: Path) -> Terminology | None:
 def _read(path: Path, options: dict[str, Any], builder: TerminologyBuilder) -> None:
     """Add one source to the builder, and leave its name and version in `meta`."""
     builder.meta.update(name=path.absolute().name, version=None)
-    types_from = options.pop("types_from", None)
+    donors = {field: options.pop(option, None) for option, field in _JOINS.items()}
     saved = _saved(path)
     format_name = options.pop("format", None) or ("saved" if saved else detect_format(path))
     if not saved and format_name not in READERS:
@@ -67,20 +69,23 @@ def _read(path: Path, options: dict[str, Any], builder: TerminologyBuilder) -> N
     if unknown := sorted(set(options).difference(known, _CUTS)):
         raise ConnormError(
             f"The {format_name} reader has no option {unknown[0]!r}. Its options: "
-            f"{', '.join(dict.fromkeys([*known, *_CUTS, 'format', 'types_from']))}."
+            f"{', '.join(dict.fromkeys([*known, *_CUTS, 'format', *_JOINS]))}."
         )
     # A reader that knows a cut applies it while it streams.
     cuts = {name: options.pop(name) for name in _CUTS if name in options and name not in known}
+    if saved and not any(donors.values()):
+        copy_into(builder, saved, subset(saved, **cuts))
+        return
     whole = TerminologyBuilder(builder.meta["name"]) if cuts else builder
     if saved:
         copy_into(whole, saved, subset(saved))
     else:
         READERS[format_name](path, whole, **options)
-    if types_from:
-        donor = load_terminology(types_from)
-        for cui in whole.ids():
+    for field, source in donors.items():
+        donor: Mapping[str, Concept] = load_terminology(source) if source else {}
+        for cui in whole.ids() if donor else ():
             if cui in donor:
-                whole.add(cui, types=donor[cui].types)
+                whole.add(cui, **{field: getattr(donor[cui], field)})
     if cuts:
         terminology = whole.build()
         copy_into(builder, terminology, subset(terminology, **cuts))

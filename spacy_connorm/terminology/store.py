@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Terminology(Arrays, Mapping[str, Concept]):
         "xrefs": Strings,
         "xref_offsets": np.ndarray,
         "concept_parents": Ragged,
+        "concept_ingredients": Ragged,
         "definitions": Strings,
     }
 
@@ -48,6 +50,7 @@ class Terminology(Arrays, Mapping[str, Concept]):
         xrefs: Strings,
         xref_offsets: np.ndarray,
         concept_parents: Ragged,
+        concept_ingredients: Ragged,
         definitions: Strings,
     ) -> None:
         self.meta = meta
@@ -64,11 +67,11 @@ class Terminology(Arrays, Mapping[str, Concept]):
         self.xrefs = xrefs
         self.xref_offsets = xref_offsets
         self.concept_parents = concept_parents
+        self.concept_ingredients = concept_ingredients
         self.definitions = definitions
         self._type_masks: dict[frozenset[str], np.ndarray] = {}
         # Shown with their concepts. The dictionary searches and saves them.
         self.added_names: dict[int, list[str]] = {}
-        self._children: Ragged | None = None
 
     @property
     def name(self) -> str:
@@ -132,10 +135,25 @@ class Terminology(Arrays, Mapping[str, Concept]):
 
     def below(self, concept: int) -> list[int]:
         """The concept and everything under it."""
-        if self._children is None:
-            parents = self.concept_parents
-            self._children = Ragged.group(parents.values, parents.owners(), len(self))
-        return _reach(concept, self._children, lambda row: True)
+        return _reach(concept, self.concept_children, lambda row: True)
+
+    def ingredients_of(self, concept: int) -> list[int]:
+        """What a drug is made of in the end, through brands, components and salts; or itself."""
+        edges = self.concept_ingredients
+        reached = _reach(concept, edges, lambda row: True)
+        return [row for row in reached if not len(edges[row])] or [concept]
+
+    def just_above(self, concept: int) -> list[int]:
+        """Parents and grandparents."""
+        parents = self.concept_parents[concept].tolist()
+        return parents + [
+            row for parent in parents for row in self.concept_parents[parent].tolist()
+        ]
+
+    @cached_property
+    def concept_children(self) -> Ragged:
+        parents = self.concept_parents
+        return Ragged.group(parents.values, parents.owners(), len(self))
 
     def row(self, cui: str) -> int | None:
         # The index lists the current IDs and then the alternative ones, so a current ID wins.
@@ -146,6 +164,13 @@ class Terminology(Arrays, Mapping[str, Concept]):
             elif self.alt_ids[entry - len(self)] == cui:
                 return self.alt_id_concepts.item(entry - len(self))
         return None
+
+    def require(self, cui: str) -> int:
+        """The row of an ID that a user gave."""
+        row = self.row(cui)
+        if row is None:
+            raise ConnormError(f"{self.name} has no concept {cui!r}.")
+        return row
 
     def name_rows(self, concept: int) -> range:
         return range(self.name_offsets.item(concept), self.name_offsets.item(concept + 1))

@@ -64,6 +64,7 @@ def copy_into(
             types=concept.types,
             xrefs=concept.xrefs,
             parents=[terminology.ids[ancestor] for ancestor in ancestors if kept[ancestor]],
+            ingredients=[terminology.ids[i] for i in terminology.ingredients_of(row) if i != row],
             definition=concept.definition,
         )
     for alt_id, row in zip(terminology.alt_ids, terminology.alt_id_concepts.tolist(), strict=True):

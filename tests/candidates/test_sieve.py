@@ -7,6 +7,8 @@ from spacy import registry
 
 from spacy_connorm.candidates import Match, Proposal, postings
 from spacy_connorm.candidates.name_index import NameIndex, features_of
+from spacy_connorm.terminology.arrays import Strings
+from spacy_connorm.terminology.folding import fold
 
 
 def sieve(*stages, **settings):
@@ -26,9 +28,12 @@ def test_an_unambiguous_exact_match_settles(nlp):
     assert found(nlp, "Chest Pain") == {"S1": "exact"}
 
 
-def test_an_ambiguous_one_is_pooled_with_the_inexact_stages(nlp):
+@pytest.mark.parametrize(("stop", "more"), [("settled", {"S4": "tokens"}), ("exact", {})])
+def test_an_ambiguous_one_is_pooled_with_the_inexact_stages_or_not(terms, stop, more):
+    exact = "spacy_connorm.ExactMatch.v1", {"names": ["preferred", "synonyms"]}
+    nlp = pipeline(terms, generator=sieve(exact, ("spacy_connorm.SharedTokens.v1", {}), stop=stop))
     normalizer(nlp).add_names("S4", ["head cold"])
-    assert found(nlp, "cold") == {"D14": "exact", "S3": "exact", "S4": "tokens"}
+    assert found(nlp, "cold") == {"D14": "exact", "S3": "exact", **more}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +99,7 @@ def test_search_gives_the_cosines_of_a_full_scan(monkeypatch, budget):
     monkeypatch.setattr(postings, "_POSTINGS_BUDGET", budget)
     rng = random.Random(0)
     keys = ["".join(rng.choices("abcdefé", k=rng.randint(1, 12))) for _ in range(300)]
-    index = NameIndex.of_names(keys)
+    index = NameIndex.build(Strings.of(map(fold, keys)), np.arange(len(keys)))
 
     def vector(key):
         features = features_of(key, "trigrams")

@@ -30,7 +30,7 @@ def test_the_ranker_never_sees_the_mention_among_the_names(linker):
 
 
 def test_a_gold_that_the_generator_missed_is_injected(linker):
-    missed = annotation(linker, "diabetes of type 3", "S4")
+    missed = annotation(linker, "diabetes of some type", "S4")
     [(item, gold)] = ranker_lists(linker, [missed], 3)
     assert len(item.candidates) == 3
     assert item.candidates[gold].answer == missed.answer
@@ -38,7 +38,7 @@ def test_a_gold_that_the_generator_missed_is_injected(linker):
 
 def test_the_decision_sees_other_documents_but_not_its_own(linker):
     own = [annotation(linker, "cardiac event", "D1"), annotation(linker, "sore chest", "S1")]
-    shared, private = (example.candidates for example in decision_lists(linker, [own]))
+    shared, private = (example.candidates for example in decision_lists(linker, [own])[0])
     assert shared.settled
     assert shared.query.concept_count(own[0].answer[0]) == 1
     assert not private.settled

@@ -66,6 +66,28 @@ def test_plurals_share_a_stem(plural, singular):
     assert stem(plural) == stem(singular)
 
 
+@pytest.mark.parametrize(
+    ("british", "american"),
+    [
+        ("haemorrhages", "hemorrhage"),
+        ("oedema", "edema"),
+        ("diarrhoea", "diarrhea"),
+        ("gastrooesophageal", "gastroesophageal"),
+        ("tumours", "tumor"),
+        ("generalised", "generalized"),
+        ("goitre", "goiter"),
+        ("leucopenia", "leukopenia"),
+    ],
+)
+def test_british_spellings_share_a_stem(british, american):
+    assert stem(british) == stem(american)
+
+
+@pytest.mark.parametrize(("word", "other"), [("toes", "tes"), ("four", "for"), ("hours", "hors")])
+def test_short_words_keep_their_spelling(word, other):
+    assert stem(word) != stem(other)
+
+
 def test_offsets_refer_to_the_original_text():
     text = "ﬁbrosis, Ménière’s β"
     assert [text[word.start : word.end] for word in fold_words(text)] == [

@@ -17,7 +17,6 @@ _GROUPS = {
     NameKind.TRAINING: "training",
     NameKind.ADDED: "added",
 }
-_LOOSE = (NameKind.NARROW, NameKind.RELATED, NameKind.BROAD)
 
 
 class ExactMatch:
@@ -51,20 +50,25 @@ class ExactMatch:
         ]
         annotated = {name.answer for name in names if name.kind == NameKind.TRAINING}
         total = sum(query.count(mention.key, answer) for answer in annotated)
+        documents = sum(query.documents(mention.key, answer) for answer in annotated)
         names.sort(key=lambda name: (-query.count(name.key, name.answer), name.kind))
-        matches = [Match(name, _evidence(query, name, total)) for name in names]
-        return Proposal(matches, decisive=any(name.kind not in _LOOSE for name in names))
+        matches = [Match(name, _evidence(query, name, total, documents)) for name in names]
+        return Proposal(matches, decisive=any(not name.kind.is_loose for name in names))
 
 
-def _evidence(query: Query, name: Name, total_count: int) -> dict[str, float]:
+def _evidence(query: Query, name: Name, total_count: int, total_documents: int) -> dict[str, float]:
     evidence = {
         "exact": 1.0,
-        "exact_loose" if name.kind in _LOOSE else f"exact_{_GROUPS[name.kind]}": 1.0,
+        "exact_loose" if name.kind.is_loose else f"exact_{_GROUPS[name.kind]}": 1.0,
     }
     if name.kind == NameKind.TRAINING:
         count = query.count(name.key, name.answer)
         evidence["log_string_share"] = math.log(count / total_count)
         evidence["log_string_count"] = math.log(count)
+        documents = query.documents(name.key, name.answer)
+        evidence["log_document_share"] = math.log(documents / total_documents)
+        evidence["log_string_documents"] = math.log(documents)
+        evidence["same_spelling"] = name.text == query.mention.text
     elif not name.text[1:].islower() and name.text == query.mention.text:
         evidence["same_capitals"] = 1.0
     return evidence

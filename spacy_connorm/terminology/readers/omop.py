@@ -10,6 +10,7 @@ from .release import as_list, beside, check_present, main_file, read_columns
 
 # In the order of trust. Brand names have no "Maps to".
 _MAPPINGS = ("Maps to", "Concept replaced by", "Brand name of")
+_MADE_OF = ("RxNorm has ing", "Consists of", "Tradename of", "Form of", "Contains", "Box of")
 _INVALID = ("D", "U")
 _CONCEPT_COLUMNS = [
     "concept_id",
@@ -65,7 +66,7 @@ def read_omop(
 def _read_relationships(
     concepts: Path, builder: TerminologyBuilder, kept: set[str]
 ) -> dict[str, list[str]]:
-    """Add the parents, and return the kept concepts that each other one leads to."""
+    """Add the parents and ingredients, and return the kept concepts that each other one leads to."""
     mappings: dict[str, dict[str, list[str]]] = {name: defaultdict(list) for name in _MAPPINGS}
     columns = ["concept_id_1", "concept_id_2", "relationship_id", "invalid_reason"]
     for first, second, relation, invalid in _rows(concepts, "concept_relationship.csv", columns):
@@ -73,6 +74,8 @@ def _read_relationships(
             continue
         if first in kept and relation == "Is a":
             builder.add(first, parents=[second])
+        elif first in kept and relation in _MADE_OF:
+            builder.add(first, ingredients=[second])
         elif first not in kept and relation in mappings:
             mappings[relation][first].append(second)
     return {cui: to for name in reversed(_MAPPINGS) for cui, to in mappings[name].items()}

@@ -22,6 +22,7 @@ _HEADERS = {
     "alt_ids": ["altids", "altid"],
     "xrefs": ["xrefs", "xref"],
     "parents": ["parents", "parent", "parentid", "parentids"],
+    "ingredients": ["ingredientids", "ingredientid"],
     "definition": ["definition", "description", "desc"],
 }
 # These give the name only where no column has one of the usual headers.
@@ -117,6 +118,7 @@ def _add_rows(table: Sheet, columns: dict[str, list[int]], builder: TerminologyB
                 alt_ids=ids("alt_ids"),
                 xrefs=items("xrefs"),
                 parents=ids("parents"),
+                ingredients=ids("ingredients"),
                 definition=next((cells[index] for index in columns["definition"]), ""),
             )
         except ConnormError as error:

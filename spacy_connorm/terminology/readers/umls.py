@@ -36,6 +36,7 @@ _WIDTHS = {
     "mrdoc.rrf": 4,
 }
 _SUPPRESSED = frozenset("OEY")
+_MADE_OF = ("has_ingredient", "consists_of", "tradename_of", "form_of", "has_part", "contains")
 
 Atom = list[str]
 
@@ -106,6 +107,11 @@ def _add_details(
         )
         if is_wanted and child != parent and child in builder and parent in builder:
             builder.add(child, parents=[parent])
+    # RELA says what the second concept is to the first.
+    for row in _rows(conso, "mrrel.rrf", containing="|RXNORM|") if parents else ():
+        part, drug, is_made_of = row[0], row[4], row[7] in _MADE_OF and row[14] not in _SUPPRESSED
+        if is_made_of and part != drug and part in builder and drug in builder:
+            builder.add(drug, ingredients=[part])
 
 
 def _name_filter(sources: set[str], synonym_sources: list[str]) -> Callable[[Atom], bool]:

@@ -1,0 +1,71 @@
+"""What each part adds on a dev set: the decision is fitted again without it.
+
+python benchmarks/ablation.py bc5cdr, after `spacy project run prepare . --vars.corpus bc5cdr`
+"""
+
+from pathlib import Path
+
+import typer
+from spacy.training import Example
+
+from spacy_connorm.corpora import read_docs
+from spacy_connorm.evaluation import report
+from spacy_connorm.pipeline.whole import find_normalizer, new_pipeline
+
+
+def without_stage(name):
+    def change(linker):
+        linker.generator.stages = [s for s in linker.generator.stages if s.name != name]
+
+    return change
+
+
+def keep_contradictions(linker):
+    linker.generator.drop_contradictions = False
+
+
+def flatten(linker):
+    parents = linker.dictionary.terminology.concept_parents
+    linker.dictionary.terminology.concept_parents = parents.select(parents.values < 0)
+
+
+# Settings of the component, and a change that no setting makes.
+VARIANTS = {
+    "Everything": ({}, None),
+    "- dense stage": ({"generator": {"dense": False}}, None),
+    "- encoder": ({"encoder": None}, None),
+    "- rewording stage": ({}, without_stage("rewording")),
+    "- parents stage": ({}, without_stage("parents")),
+    "- hierarchy": ({}, flatten),
+    "- contradictions": ({}, keep_contradictions),
+    "- composites": ({"decision": {"composites": False}}, None),
+    "- other readings": ({"decision": {"readings": False}}, None),
+    "- context": ({"decision": {"context": False}}, None),
+    "- other mentions": ({"decision": {"document": False}}, None),
+    "- defined abbreviations": ({"expand_abbreviations": False}, None),
+    "- CUI-less examples": ({"decision": {"min_cui_less_share": 0.0}}, None),
+}
+
+
+def main(corpus: str):
+    folder, vectors = Path("corpus", corpus), None
+    base = {"terminology": str(folder / "terminology"), "model": None, "generator": {"dense": True}}
+    print("| Variant | Strict | Recall | Calibration error |")
+    for title, (config, change) in VARIANTS.items():
+        nlp = new_pipeline(base | config, spotter=False)
+        normalizer = find_normalizer(nlp)
+        linker = normalizer.linker
+        if change:
+            change(linker)
+        if vectors and linker.generator.dense:
+            linker.generator.dense.restore(vectors, linker.dictionary)
+        train, dev = (read_docs(folder / f"{split}.spacy", nlp.vocab) for split in ("train", "dev"))
+        nlp.initialize(lambda docs=train: [Example(doc, doc) for doc in docs])
+        figures = report(normalizer.outcomes(dev, use_labels=False))
+        vectors = vectors or linker.generator.dense.state(linker.dictionary)
+        cells = [f"{100 * figures[key]:.1f}" for key in ("cui_acc", "cui_recall")]
+        print(f"| {title} | {' | '.join(cells)} | {figures['calibration_error']:.3f} |", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,131 @@
+"""The test figures of docs/benchmarks.md. Run from the repository's root.
+
+python benchmarks/accuracy.py trained ncbi --data assets
+"""
+
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import mean
+from typing import Literal
+
+import spacy
+import typer
+from scipy import stats
+from spacy.training import Example
+
+from spacy_connorm.corpora import read_corpus, read_docs, to_docs
+from spacy_connorm.corpora.splits import given_folds
+from spacy_connorm.evaluation import report
+from spacy_connorm.pipeline.runs import run_experiment
+from spacy_connorm.pipeline.whole import find_normalizer, new_pipeline
+
+HEADER = (
+    "| Pipeline | Strict | 95% interval | Any-gold | Recall | Unseen mentions | Unseen concepts "
+    "| Calibration error |"
+)
+TUNE_STEPS = 100
+
+
+def python(*arguments):
+    subprocess.run([sys.executable, *map(str, arguments)], check=True)
+
+
+def timed(title, *arguments):
+    start = time.monotonic()
+    python(*arguments)
+    print(f"\n{title} took {(time.monotonic() - start) / 60:.1f} minutes.\n\n{HEADER}")
+
+
+def print_row(title, figures):
+    def percent(value):
+        return "" if value is None else f"{100 * value:.1f}"
+
+    cells = [percent(figures["cui_acc"]), " to ".join(map(percent, figures["interval"]))]
+    cells += [percent(figures[key]) for key in ("cui_any_acc", "cui_recall")]
+    cells += [percent(figures[key]["cui_acc"]) for key in ("unseen_mentions", "unseen_concepts")]
+    print(f"| {title} | {' | '.join(cells)} | {figures['calibration_error']:.3f} |", flush=True)
+
+
+def score(title, nlp, corpus, split):
+    docs = read_docs(Path("corpus", corpus, f"{split}.spacy"), nlp.vocab)
+    print_row(title, report(find_normalizer(nlp).outcomes(docs, use_labels=False)))
+
+
+def trained(corpus, data, split):
+    variables = ["--vars.corpus", corpus, "--vars.data", data]
+    timed("The train workflow", "-m", "spacy", "project", "run", "train", ".", *variables)
+    name = "model-final" if split == "test" else "model-best"
+    score(name, spacy.load(Path("training", corpus, name)), corpus, split)
+
+
+def untrained(corpus, data, split):
+    """With threshold 0, since these corpora have almost no CUI-less mentions."""
+    python("scripts/prepare_corpus.py", corpus, data, f"corpus/{corpus}")
+    print(HEADER)
+    config = {"terminology": f"corpus/{corpus}/terminology", "threshold": 0}
+    score("Untrained", new_pipeline(config), corpus, split)
+
+
+def synonyms(corpus, data, split):
+    untrained(corpus, data, split)
+    output = Path("training", f"{corpus}-synonyms")
+    options = ["--threshold", 0, "--tune-steps", TUNE_STEPS]
+    terminology = f"corpus/{corpus}/terminology"
+    timed("Building", "-m", "spacy_connorm", "build", terminology, output, *options)
+    score("Tuned on synonyms", spacy.load(output), corpus, split)
+
+
+def folds(corpus, data, split):
+    """The mean over the folds, with Student's interval of it."""
+    prepared = Path("corpus", f"{corpus}-folds")
+    python("scripts/prepare_corpus.py", corpus, data, prepared, "--fold", "all")
+    config, output = [Path("configs/cpu_encoder.cfg")], Path("metrics", f"{corpus}-folds")
+    runs = [
+        run_experiment(config, f, output / f.name, {}, add_dev=True) for f in given_folds(prepared)
+    ]
+    minutes = mean(run["cpu_encoder"]["training_minutes"] for run in runs)
+    print(f"\nA fold trains in {minutes:.1f} minutes.\n\n{HEADER}")
+    rows = [run["cpu_encoder + dev"] for run in runs]
+    keys = ("cui_acc", "cui_any_acc", "cui_recall", "calibration_error")
+    figures = {key: mean(row[key] for row in rows) for key in keys}
+    error = stats.sem([row["cui_acc"] for row in rows])
+    figures["interval"] = stats.t.interval(0.95, len(rows) - 1, figures["cui_acc"], error)
+    for key in ("unseen_mentions", "unseen_concepts"):
+        parts = [row[key] for row in rows if row[key]["mentions"]]
+        right = sum(part["cui_acc"] * part["mentions"] for part in parts)
+        figures[key] = {"cui_acc": right / sum(p["mentions"] for p in parts) if parts else None}
+    print_row("Tuned encoder, with dev mentions", figures)
+
+
+def gsc(corpus, data, split):
+    """GSC+ on an HPO pipeline. Its mentions nest, so they are a span group."""
+    settings = {"components.concept_normalizer.spans_key": "sc"}
+    pipelines = {"Untrained": new_pipeline({"spans_key": "sc"})}
+    if (path := Path("training", corpus, "model-final")).exists():
+        pipelines["Trained"] = spacy.load(path, config=settings)
+    print("| Pipeline | Gold spans | 95% interval | Raw text P / R / F |")
+    for title, nlp in pipelines.items():
+        texts = read_corpus(data / "gsc-plus/GSCplus_dev_gold.tsv", Counter())
+        docs = to_docs(nlp, texts, Counter(), "sc")
+        figures = report(find_normalizer(nlp).outcomes(docs))
+        scores = nlp.evaluate([Example(nlp.make_doc(doc.text), doc) for doc in docs])
+        interval = " to ".join(f"{100 * bound:.1f}" for bound in figures["interval"])
+        prf = " / ".join(f"{100 * scores[f'cui_{key}']:.1f}" for key in "prf")
+        print(f"| {title} | {100 * figures['cui_acc']:.1f} | {interval} | {prf} |")
+
+
+def main(
+    what: Literal["trained", "untrained", "synonyms", "folds", "gsc"],
+    corpus: str,
+    data: Path = Path("assets"),
+    split: Literal["dev", "test"] = "test",
+):
+    jobs = {job.__name__: job for job in (trained, untrained, synonyms, folds, gsc)}
+    jobs[what](corpus, data, split)
+
+
+if __name__ == "__main__":
+    typer.run(main)

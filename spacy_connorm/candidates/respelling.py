@@ -1,0 +1,59 @@
+"""Other forms of a word: the noun of an adjective, and the word that a slip of the pen meant."""
+
+import re
+import string
+from collections.abc import Iterator
+
+from ..terminology.folding import stem
+from .dictionary import Dictionary
+
+_NOUN_ENDINGS = [
+    (re.compile(rf"(?<=.{{3}}){adjective}$"), nouns.split("|"))
+    for adjective, nouns in [
+        ("ic", "ia|a|y|ism|es|is|"),
+        ("tic", "sis|sy"),
+        ("ive", "ion"),
+        ("ant", "ance|ancy"),
+        ("ent", "ence|ency"),
+        ("ous", "|y|ia"),
+        ("atous", "a"),
+        ("ed", "e|ion|"),
+        ("ated", "a"),
+        ("e", "ity"),
+        ("oid", "oidism"),
+        ("y", "iness"),
+        ("(?<=mb|ak|af|nd|rt)", "ness"),
+    ]
+]
+_VOWELS = "aeiouy"
+# Shorter words are too often one edit from another real word.
+_MIN_MISSPELT = 7
+
+
+def nouns_of(word: str) -> list[str]:
+    """Guesses, most of which are no words."""
+    return [
+        adjective.sub(ending, word, count=1)
+        for adjective, endings in _NOUN_ENDINGS
+        if adjective.search(word)
+        for ending in endings
+    ]
+
+
+def corrections(word: str, dictionary: Dictionary) -> list[str]:
+    """The names' words that are one slip from a word that no name has."""
+    if len(word) < _MIN_MISSPELT or not word.isalpha() or dictionary.known_words([stem(word)]):
+        return []
+    forms = dict.fromkeys([stem(word), word])
+    return dictionary.known_words([edit for form in forms for edit in _slips(form)])
+
+
+def _slips(word: str) -> Iterator[str]:
+    """One consonant is never changed for another: that makes "injection" of "infection"."""
+    for position in range(1, len(word) + 1):
+        head, tail = word[:position], word[position:]
+        yield from (head + letter + tail for letter in string.ascii_lowercase)
+        yield head + tail[1:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        if tail[:1] and tail[0] in _VOWELS:
+            yield from (head + vowel + tail[1:] for vowel in _VOWELS)

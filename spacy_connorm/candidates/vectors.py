@@ -1,0 +1,76 @@
+"""Unit vectors of texts at a byte a number, which moves a cosine by under 0.002."""
+
+from collections.abc import Callable, Sequence
+from typing import Self
+
+import numpy as np
+
+from ..progress import progress
+from ..terminology.arrays import Arrays, hash_strings
+
+_TEXTS_PER_BATCH = 1024
+_ROWS_PER_SCAN = 8192
+
+
+class Vectors(Arrays):
+    parts = {"hashes": np.ndarray, "values": np.ndarray, "scales": np.ndarray}
+
+    def __init__(self, hashes: np.ndarray, values: np.ndarray, scales: np.ndarray) -> None:
+        self.hashes = hashes
+        self.values = values
+        self.scales = scales
+
+    @classmethod
+    def of(
+        cls,
+        texts: Sequence[str],
+        encode: Callable[[Sequence[str]], np.ndarray],
+        width: int,
+        known: Sequence["Vectors"] = (),
+    ) -> Self:
+        """A row for each text. Only those that `known` lacks are encoded."""
+        hashes = hash_strings(texts)
+        values, scales = np.zeros((len(texts), width), np.int8), np.zeros(len(texts), np.float32)
+        for source in (vectors for vectors in known if len(vectors)):
+            order = np.argsort(source.hashes)
+            rows = order.take(source.hashes.searchsorted(hashes, sorter=order), mode="clip")
+            found = source.hashes[rows] == hashes
+            values[found], scales[found] = source.values[rows[found]], source.scales[rows[found]]
+        missing = np.flatnonzero(scales == 0)
+        for start in progress(
+            range(0, len(missing), _TEXTS_PER_BATCH), "Encoding names", "batches"
+        ):
+            rows = missing[start : start + _TEXTS_PER_BATCH]
+            encoded = encode([texts[row] for row in rows.tolist()])
+            scales[rows] = np.maximum(np.abs(encoded).max(axis=1), 1e-9) / 127
+            values[rows] = np.rint(encoded / scales[rows, None])
+        return cls(hashes, values, scales)
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def __getitem__(self, rows: slice | np.ndarray | list[int]) -> np.ndarray:
+        return self.values[rows] * self.scales[rows, None]
+
+    def nearest(
+        self, queries: np.ndarray, limit: int, allowed: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each query, the best rows and their cosines, in no order. `allowed` masks rows."""
+        rows, cosines = np.zeros((len(queries), 0), int), np.zeros((len(queries), 0), np.float32)
+        for start in range(0, len(self), _ROWS_PER_SCAN):
+            chunk = np.arange(start, min(start + _ROWS_PER_SCAN, len(self)))
+            if allowed is not None:
+                chunk = chunk[allowed[chunk]]
+            scores = queries @ self.values[chunk].astype(np.float32).T * self.scales[chunk]
+            best = _top(scores, limit)
+            rows = np.hstack([rows, chunk[best]])
+            cosines = np.hstack([cosines, np.take_along_axis(scores, best, 1)])
+            best = _top(cosines, limit)
+            rows, cosines = np.take_along_axis(rows, best, 1), np.take_along_axis(cosines, best, 1)
+        return rows, cosines
+
+
+def _top(scores: np.ndarray, limit: int) -> np.ndarray:
+    if scores.shape[1] <= limit:
+        return np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
+    return np.argpartition(scores, -limit, axis=1)[:, -limit:]

@@ -1,0 +1,115 @@
+"""The other ways in which a clinician's mention may be read."""
+
+import heapq
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..mentions.medications import parse_order
+from ..mentions.shorthand import Shorthand, is_ordinary_word, table_key
+from ..mentions.trimming import trimmings
+from ..terminology import NameKind
+from ..terminology.folding import fold, stem
+from .query import Query
+from .respelling import corrections, nouns_of
+
+MAX_WORDS = 20
+_SENSES = 6
+_LOWEST_SHARE = 0.03
+# The prior that shorthand means just what it says: if it is a name, a word, or neither.
+_AS_NAME, _AS_WORD, _AS_NEITHER = 1.0, 0.2, 0.01
+_CORRECTED = 0.92
+_BROKEN_WORD = re.compile(r"(?<=[^\W\d])- (?!(?i:and|or|to)\b)(?=[^\W\d])")
+_BARE_NUMBER = re.compile(r"(?<=[a-z] )(?=\d( [a-z])?$)")
+
+
+class Wording(NamedTuple):
+    """`confidence` is how likely it is that the writer meant this."""
+
+    text: str
+    confidence: float = 1.0
+
+
+class Sense(NamedTuple):
+    """One meaning of a mention's shorthand, and its wordings from the fullest to the barest.
+
+    is_drug: Only a name of the whole wording will do.
+    """
+
+    prior: float
+    wordings: list[Wording]
+    is_drug: bool = False
+    is_expanded: bool = False
+
+
+def senses_of(query: Query, shorthand: Shorthand) -> list[Sense]:
+    """None where the mention can only mean what it says."""
+    text = query.mention.text
+    names = query.equal_to(query.mention.key)
+    is_taught = any(name.kind in (NameKind.ADDED, NameKind.TRAINING) for name in names)
+    if is_taught or not 0 < len(query.mention.key.split()) <= MAX_WORDS:
+        return []
+    # A name is read in no other way, unless it is an abbreviation as a whole.
+    if names and table_key(text) not in shorthand.table:
+        return []
+    order = parse_order(text)
+    senses = []
+    for expanded, prior in _expansions(order.drug if order else text, query, shorthand):
+        if order and order.is_drug:
+            senses.append(Sense(prior, list(map(Wording, order.wordings(expanded))), True))
+        else:
+            senses.append(Sense(prior, _wordings(expanded, query), is_expanded=expanded != text))
+    is_literal = all(sense.wordings == [Wording(text)] and not sense.is_drug for sense in senses)
+    return [] if is_literal else senses
+
+
+def _expansions(text: str, query: Query, shorthand: Shorthand) -> list[tuple[str, float]]:
+    """The likeliest choices of a sense for each abbreviation."""
+    beam, position = [("", 1.0)], 0
+    for start, end, senses in shorthand.find(text, lambda *_: query.mention.in_capitals):
+        written = text[start:end]
+        is_word = is_ordinary_word(written) or query.dictionary.known_words([stem(fold(written))])
+        literal = (
+            _AS_NAME if query.equal_to(fold(written)) else _AS_WORD if is_word else _AS_NEITHER
+        )
+        # A space, for the "w/" of "w/pain".
+        gap = " " * text[end : end + 1].isalnum()
+        choices = [*((sense + gap, share) for sense, share in senses.items()), (written, literal)]
+        grown = [(f"{t}{text[position:start]}{s}", p * q) for t, p in beam for s, q in choices]
+        beam, position = heapq.nlargest(_SENSES, grown, key=lambda pair: pair[1]), end
+    total = math.fsum(prior for _, prior in beam)
+    return [(t + text[position:], p / total) for t, p in beam if p >= _LOWEST_SHARE * total]
+
+
+def _wordings(text: str, query: Query) -> list[Wording]:
+    """The first trimming as it is, and then the first that is a name or else the last."""
+    if query.is_name(text):
+        return [Wording(text)]
+    trimmed = trimmings(_BROKEN_WORD.sub(lambda match: _mend(match, query), text))
+    for position, wording in enumerate(trimmed):
+        if named := next((w for w in _forms(wording, query) if query.is_name(w.text)), None):
+            return [Wording(trimmed[0]), named] if position else [named]
+    return list(map(Wording, dict.fromkeys([trimmed[0], trimmed[-1]])))
+
+
+def _mend(match: re.Match[str], query: Query) -> str:
+    """Join "thrombo- cytopenia", but not "iron- deficiency"."""
+    halves = match.string[: match.start()].split()[-1], match.string[match.end() :].split()[0]
+    return "" if query.dictionary.known_words([stem(fold("".join(halves)))]) else match[0]
+
+
+def _forms(text: str, query: Query) -> Iterator[Wording]:
+    yield Wording(text)
+    key = fold(text)
+    if _BARE_NUMBER.search(key):
+        yield from (
+            Wording(_BARE_NUMBER.sub(f"{word} ", key)) for word in ("type", "stage", "grade")
+        )
+    words = key.split()
+    for position, word in enumerate(words):
+        before, after = words[:position], words[position + 1 :]
+        for noun in query.dictionary.known_words(nouns_of(word), stem):
+            yield Wording(" ".join([*before, noun, *after]))
+        for correction in corrections(word, query.dictionary):
+            yield Wording(" ".join([*before, correction, *after]), _CORRECTED)

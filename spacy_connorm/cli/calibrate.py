@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..corpora import read_docs
+from ..errors import ConnormError
+from ..pipeline.whole import check_output, find_normalizer, load_pipeline, save_pipeline
+from .options import Pipeline
+from .tables import percent
+
+
+def calibrate(
+    pipeline: Pipeline,
+    corpus: Annotated[
+        Path, typer.Argument(help="A .spacy file with gold IDs, like your own text.")
+    ],
+    precision: Annotated[
+        float | None,
+        typer.Option(help="The share of links that must be right.", show_default="best accuracy"),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save here.", show_default="in place")
+    ] = None,
+) -> None:
+    """Refit a pipeline's scores on a sample of your own, and pick its threshold."""
+    if output is None and not Path(pipeline).is_dir():
+        raise ConnormError(f"{pipeline} is no folder to change in place. Name one with --output.")
+    output = output or Path(pipeline)
+    check_output(output)
+    nlp = load_pipeline(pipeline)
+    normalizer = find_normalizer(nlp)
+    result = normalizer.calibrate(read_docs(corpus, nlp.vocab), precision=precision)
+    # A threshold in the config would win over the fitted one at the next load.
+    nlp.get_pipe_config(normalizer.name)["threshold"] = None
+    save_pipeline(nlp, output)
+    typer.echo(
+        f"Threshold {result.threshold:.3f}. Cross-validated on {result.mentions:,} mentions:"
+    )
+    typer.echo(f"{'Strict accuracy':<20}{percent(result.accuracy):>7}")
+    typer.echo(f"{'Linked':<20}{percent(result.coverage):>7}")
+    if result.precision is not None:
+        typer.echo(f"{'Precision of links':<20}{percent(result.precision):>7}")
+    typer.echo(f"Saved the pipeline to {output}")

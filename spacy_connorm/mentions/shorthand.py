@@ -1,0 +1,169 @@
+"""Abbreviations that nobody defines, from tables of their senses."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import ConnormError
+from ..sheets import header_key, open_sheet
+from ..terminology.folding import NUMBERED
+
+DEFAULT_SHORTHAND = "default"
+ShorthandSource = str | Sequence[str] | None
+Senses = dict[str, float]
+
+_HEADERS = [
+    ["abbreviation", "abbrev", "abbr", "acronym", "shortform", "sf"],
+    ["sense", "longform", "lf", "expansion", "meaning", "definition"],
+    ["frequency", "freq", "prior", "probability", "count"],
+]
+_ATOM = re.compile(r"[^\W_]+")
+_JOINERS = frozenset("/-&.")
+_MAX_ATOMS = 4
+_BEFORE_CODES = NUMBERED | {"vitamin", "vit", "hepatitis", "hep", "group"}
+_JOINED = re.compile(r"([^\W\d]{2,})(\d[a-z]?)|(hyper|hypo)([A-Z][a-zA-Z]?)", re.IGNORECASE)
+
+
+class Found(NamedTuple):
+    """Shorthand in a text, and each sense's share."""
+
+    start: int
+    end: int
+    senses: Senses
+
+
+class Shorthand:
+    """A later table's senses of an abbreviation replace an earlier one's."""
+
+    def __init__(self, source: ShorthandSource) -> None:
+        self._paths = [source] if isinstance(source, str) else list(source or ())
+        self._table: dict[str, Senses] | None = None
+
+    @property
+    def table(self) -> dict[str, Senses]:
+        if self._table is None:
+            tables = (
+                _default() if path == DEFAULT_SHORTHAND else _read(Path(path))
+                for path in self._paths
+            )
+            self._table = {key: senses for table in tables for key, senses in table.items()}
+        return self._table
+
+    def find(self, text: str, in_capitals: Callable[[int, int], bool]) -> Iterator[Found]:
+        """The longest abbreviations, from left to right. `in_capitals` is asked about offsets."""
+        atoms = [match.span() for match in _ATOM.finditer(text)] if self.table else []
+        position = 0
+        for first, (start, end) in enumerate(atoms):
+            previous = text[slice(*atoms[first - 1])].lower() if first else ""
+            # "stage IV", "vitamin K" and the s of "Crohn's"
+            if (
+                start < position
+                or previous in _BEFORE_CODES
+                or text[start - 1 : start] in ("'", "’")
+            ):
+                continue
+            ends = [end]
+            for next_start, next_end in atoms[first + 1 : first + _MAX_ATOMS]:
+                if text[ends[-1] : next_start] not in _JOINERS:
+                    break
+                ends.append(next_end)
+            if text[end : end + 1] == "/" and len(ends) == 1:
+                ends.append(end + 1)
+            for stop in reversed(ends):
+                written = text[start:stop]
+                if is_ordinary_word(written) and (
+                    not written.isupper() or in_capitals(start, stop)
+                ):
+                    continue
+                if senses := self._senses(written):
+                    yield Found(start, stop, senses)
+                    position = stop
+                    break
+
+    def _senses(self, written: str) -> Senses:
+        key = table_key(written)
+        if key in self.table:
+            return self.table[key]
+        if written.endswith("s") and written[:-1].isupper() and len(written) > 2:
+            return self.table.get(key[:-1], {})
+        if (joined := _JOINED.fullmatch(written)) is None:
+            return {}
+        if joined[1] and not (is_ordinary_word(joined[1]) and not joined[1].isupper()):
+            return {f"{s} {joined[2]}": p for s, p in self._senses(joined[1]).items()}
+        if not joined[3]:
+            return {}
+        level = "high" if joined[3].lower() == "hyper" else "low"
+        return {
+            f"{level} blood {s} levels": p for s, p in self.table.get(joined[4].lower(), {}).items()
+        }
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(self.table).encode()
+
+    def from_bytes(self, data: bytes) -> None:
+        self._table = json.loads(data)
+
+
+def table_key(abbreviation: str) -> str:
+    """Some inventories write a slash as an underscore."""
+    return abbreviation.strip().lower().replace(".", "").replace("_", "/")
+
+
+def is_ordinary_word(text: str) -> bool:
+    return text.lower() in _ordinary_words()
+
+
+@cache
+def _ordinary_words() -> frozenset[str]:
+    return frozenset(files(__package__).joinpath("ordinary_words.txt").read_text("utf-8").split())
+
+
+@cache
+def _default() -> dict[str, Senses]:
+    with as_file(files(__package__).joinpath("shorthand.tsv")) as path:
+        return _read(path)
+
+
+def _read(path: Path) -> dict[str, Senses]:
+    path = path.expanduser()
+    if not path.is_file():
+        raise ConnormError(f"The shorthand table {path} does not exist. Check the path.")
+    sheet = open_sheet(path, lambda keys: all(set(keys) & set(names) for names in _HEADERS[:2]))
+    keys = [header_key(title) for title in sheet.header]
+    short, sense, count = (
+        next((keys.index(n) for n in names if n in keys), None) for names in _HEADERS
+    )
+    if short is None or sense is None:
+        raise ConnormError(f"{path} needs a header with the columns abbreviation and sense.")
+    counts: dict[str, Senses] = defaultdict(lambda: defaultdict(float))
+    for number, cells in sheet.rows():
+        key, text = table_key(cells[short]), " ".join(cells[sense].split())
+        if not key or not text:
+            raise sheet.error(number, "the row needs an abbreviation and a sense.")
+        weight = 1.0 if count is None else _number(cells[count])
+        if weight is None:
+            raise sheet.error(number, "the frequency must be a number of at least 0, such as 0.8.")
+        counts[key][text] += weight
+    return {key: _shares(senses) for key, senses in counts.items()}
+
+
+def _number(cell: str) -> float | None:
+    """An empty cell counts as 1."""
+    text = cell.strip() or "1"
+    try:
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) and value >= 0 else None
+
+
+def _shares(counts: Senses) -> Senses:
+    total = sum(counts.values())
+    ordered = sorted(counts.items(), key=lambda pair: -pair[1])
+    return {sense: count / total if total else 1 / len(counts) for sense, count in ordered}

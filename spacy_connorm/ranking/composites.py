@@ -1,0 +1,64 @@
+"""Adds a candidate of several concepts to the list of a mention whose parts link one by one."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from ..candidates import Candidate, CandidateList, Name, Query
+from ..mentions.composites import Split, splits
+from ..terminology import NameKind
+from .link import Option, Verdict
+
+# "Breast" may be a concept too, yet "breast and ovarian cancer" means breast cancer.
+_GAIN_PER_SHARED_WORD = 0.1
+_LOWEST_PROBABILITY = 0.01
+
+
+def add_composites(
+    lists: Sequence[CandidateList], resolve: Callable[[Sequence[Query]], list[Verdict]]
+) -> None:
+    """A phrase that is itself a name stays whole."""
+    jobs = [
+        (item, found, list(dict.fromkeys(part for split in found for part in split.parts)))
+        for item in lists
+        if item.candidates and not item.is_exact and (found := splits(item.query.mention.text))
+    ]
+    verdicts = iter(resolve([item.query.about(part) for item, _, parts in jobs for part in parts]))
+    for item, found, parts in jobs:
+        best = {part: _best_concept(next(verdicts)) for part in parts}
+        linked = [(s, options) for s in found if len(options := _options(s, best)) == len(s.parts)]
+        if linked:
+            _add(item, max(linked, key=lambda pair: _merit(*pair))[1])
+
+
+def _best_concept(verdict: Verdict) -> Option | None:
+    single = (option for option in verdict.options if len(option.answer) == 1)
+    return next((option for option in single if option.probability >= _LOWEST_PROBABILITY), None)
+
+
+def _options(split: Split, best: dict[str, Option | None]) -> list[Option]:
+    return [option for part in split.parts if (option := best[part])]
+
+
+def _merit(split: Split, options: list[Option]) -> float:
+    log_probability = sum(math.log(option.probability) for option in options)
+    return log_probability + _GAIN_PER_SHARED_WORD * split.shared
+
+
+def _add(item: CandidateList, options: list[Option]) -> None:
+    order = tuple(dict.fromkeys(option.answer[0] for option in options))
+    answer = tuple(sorted(order))
+    probabilities = [option.probability for option in options]
+    listed = next((c for c in item.candidates if c.answer == answer), None)
+    if len(answer) == 1 and listed:
+        listed.evidence["parts_agree"] = min(probabilities)
+        return
+    evidence = {
+        "split": 1.0,
+        "split_log_probability": sum(map(math.log, probabilities)) / len(options),
+        "split_weakest": min(probabilities),
+        "split_seen": listed is not None,
+    }
+    matched = " + ".join(dict.fromkeys(option.matched for option in options))
+    name = Name(matched, item.query.mention.key, answer, NameKind.SYNONYM)
+    others = [candidate for candidate in item.candidates if candidate is not listed]
+    item.candidates = [*others, Candidate(answer, "composite", [name], evidence, order)]

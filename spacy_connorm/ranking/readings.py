@@ -1,0 +1,114 @@
+"""One verdict from those on each reading of a mention: its senses, and their wordings."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from ..candidates import Answer, Candidate, Encoder, Query
+from ..candidates.contradictions import contradicts
+from ..candidates.wordings import Sense
+from .link import Option, Verdict
+
+Resolve = Callable[[Sequence[Query]], Sequence[Verdict]]
+
+# A sense that is no concept here keeps some weight, or "PT" would always be some disease.
+_UNLINKED_SENSE = 0.1
+_CONTEXT_WEIGHT = 12.0
+_PART_OF_A_DRUG = 0.1
+
+
+def read(
+    jobs: Sequence[tuple[Query, Sequence[Sense]]], resolve: Resolve, encoder: Encoder | None
+) -> list[Verdict]:
+    """With an encoder, the words around a mention weigh its senses."""
+    queries = [q.about(w.text) for q, senses in jobs for sense in senses for w in sense.wordings]
+    verdicts = iter(resolve(queries))
+    results = []
+    for (query, senses), fits in zip(jobs, _context_fits(jobs, encoder), strict=True):
+        chosen = [
+            _choose(query, sense, list(islice(verdicts, len(sense.wordings)))) for sense in senses
+        ]
+        weights = [
+            sense.prior * fit * (_UNLINKED_SENSE + _linked(verdict) ** 2)
+            for sense, fit, verdict in zip(senses, fits, chosen, strict=True)
+        ]
+        is_ambiguous = len({verdict.answer(0.5)[0] for verdict in chosen}) > 1
+        is_expanded = any(sense.is_expanded or sense.is_drug for sense in senses)
+        mixed = mix(chosen, weights)
+        results.append(mixed._replace(is_ambiguous=is_ambiguous, is_expanded=is_expanded))
+    return results
+
+
+def _context_fits(
+    jobs: Sequence[tuple[Query, Sequence[Sense]]], encoder: Encoder | None
+) -> Iterator[list[float]]:
+    texts = [
+        [context, *(sense.wordings[0].text for sense in senses)]
+        if encoder and len(senses) > 1 and (context := query.mention.context())
+        else []
+        for query, senses in jobs
+    ]
+    vectors = encoder.encode([text for group in texts for text in group]) if encoder else {}
+    for (_, senses), group in zip(jobs, texts, strict=True):
+        cosines = np.array([vectors[text] @ vectors[group[0]] for text in group[1:]])
+        yield np.exp(_CONTEXT_WEIGHT * cosines).tolist() or [1.0] * len(senses)
+
+
+def _choose(query: Query, sense: Sense, verdicts: list[Verdict]) -> Verdict:
+    """The fullest wording that a name covers, or else the surest."""
+    if not sense.is_drug:
+        fullest = query.about(sense.wordings[0].text)
+        verdicts = [verdicts[0], *(_consistent(fullest, verdict) for verdict in verdicts[1:])]
+    scaled = [_scaled(v, w.confidence) for v, w in zip(verdicts, sense.wordings, strict=True)]
+    if whole := [verdict for verdict in scaled if verdict.is_whole]:
+        return whole[0]
+    return _scaled(scaled[-1], _PART_OF_A_DRUG) if sense.is_drug else max(scaled, key=_linked)
+
+
+def _consistent(fullest: Query, verdict: Verdict) -> Verdict:
+    """Without its "right", a mention may look like a concept that says "left"."""
+    evidence = {"contained": 1.0} if verdict.is_whole else {}
+    kept = [
+        o
+        for o in verdict.options
+        if not contradicts(fullest, Candidate(o.answer, "", [], evidence))
+    ]
+    lost = sum(o.probability for o in verdict.options) - sum(o.probability for o in kept)
+    return verdict._replace(
+        options=kept,
+        cui_less=verdict.cui_less + lost,
+        unlisted=verdict.unlisted + lost,
+        is_whole=verdict.is_whole and kept[:1] == list(verdict.options[:1]),
+    )
+
+
+def _linked(verdict: Verdict) -> float:
+    return next((option.probability for option in verdict.options if option.answer), 0.0)
+
+
+def _scaled(verdict: Verdict, share: float) -> Verdict:
+    if share == 1:
+        return verdict
+    mixed = mix([verdict, Verdict([], 1.0, 1.0)], [share, 1 - share])
+    return mixed._replace(is_whole=verdict.is_whole)
+
+
+def mix(verdicts: Sequence[Verdict], weights: Sequence[float]) -> Verdict:
+    """The weighted mean. An option keeps the name and stage of its likeliest reading."""
+    shares = [weight / sum(weights) for weight in weights]
+    pairs = [pair for pair in zip(verdicts, shares, strict=True) if pair[1]]
+    parts = [o._replace(probability=o.probability * s) for v, s in pairs for o in v.options]
+    options: dict[Answer, Option] = {}
+    for part in sorted(parts, key=lambda option: -round(option.probability, 5)):
+        first = options.get(part.answer, part._replace(probability=0.0))
+        options[part.answer] = first._replace(probability=first.probability + part.probability)
+    longest = max(len(verdict.options) for verdict, _ in pairs)
+    return Verdict(
+        sorted(options.values(), key=lambda option: -round(option.probability, 5))[
+            : longest + len(pairs) - 1
+        ],
+        sum(verdict.cui_less * share for verdict, share in pairs),
+        sum(verdict.unlisted * share for verdict, share in pairs),
+        any(verdict.is_ambiguous for verdict, _ in pairs),
+    )
