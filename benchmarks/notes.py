@@ -62,9 +62,9 @@ def main(split: Literal["dev", "test"]):
         print(f"| {kind} | {len(pairs)} | {' | '.join(shares)} |")
     outcomes = [outcome for _, outcome, _ in results]
     figures = report([[outcome] for outcome in outcomes])
-    print(
-        f"\n95% interval {figures['interval']}, calibration error {figures['calibration_error']:.3f}"
-    )
+    low, high = figures["interval"]
+    print(f"\n95% interval {low:.1%} to {high:.1%}.")
+    print(f"Calibration error {figures['calibration_error']:.3f}.")
     threshold = threshold_for_precision([outcome for _, outcome, _ in run(nlp, "dev")])
     share, precision = accepted(outcomes, threshold)
     print(

@@ -1,10 +1,12 @@
 """What no similarity may override: numerals, sides, negating prefixes and the kind of thing."""
 
-import re
 from collections import defaultdict
 from functools import lru_cache
 
+from ..mentions import Mention
+from ..mentions.composites import splits
 from ..mentions.medications import SALTS
+from ..mentions.treatments import is_treatment_word, names_a_treatment
 from ..terminology.folding import stems
 from .query import Query
 from .records import Candidate
@@ -20,21 +22,6 @@ _DOWN = ["low", "decreased", "reduced", "diminished", "↓"]
 _LEVELS = dict.fromkeys(_UP, "up") | dict.fromkeys(_DOWN, "down")
 _NOT_WHAT_IS_MEASURED = frozenset(["blood", "serum", "plasma", "circulating", "level", "of", "in"])
 _ANY = ""
-_BEFORE_PREPOSITION = re.compile(r" (?:of|for|with|to|in) ")
-# Procedures, devices and classes of drugs.
-_TREATMENT = re.compile(
-    r"""(?:\w+(?:ectom|otom|ostom|plast|scop|graph|pex|orrhaph|therap|trips)(?:y|ie)
-    | \w*(?:centesi|dialysi|desi|pheresi)s | \w{4,}(?:o|io)gram | anti[a-z]+(?:ic|ive|ant|al)
-    | surger(?:y|ie) | biops(?:y|ie) | therap(?:y|ie) | repair | replacement | resection | excision
-    | removal | ablation | bypass | graft | grafting | transplant | transplantation | placement
-    | implantation | banding | stenting | drainage | transfusion | intubation | catheterization
-    | screening | prophylaxis | treatment | procedure | operation | vaccination | vaccine
-    | catheter | stent | pacemaker | defibrillator | pump | tube | drain | filter | prosthesi
-    | device | monitor | machine | inhaler | nebulizer | splint | brace | dressing
-    | medication | medicine | med | drug | pill | supplement | suppressant | inhibitor | blocker
-    | antagonist | agonist)s?""",
-    re.VERBOSE,
-)
 
 
 def contradicts(query: Query, candidate: Candidate) -> bool:
@@ -42,7 +29,7 @@ def contradicts(query: Query, candidate: Candidate) -> bool:
     if "exact" in candidate.evidence or "product" in candidate.evidence or not candidate.answer:
         return False
     keys = [name.key for name in query.names_of(candidate.answer)]
-    if _is_another_kind(query.mention.key, keys):
+    if _is_another_kind(query.mention, keys) or _adds_a_level(query.mention.key, "".join(keys[:1])):
         return True
     theirs = list(map(claims, keys))
     for topic, ours in claims(query.mention.key).items():
@@ -58,12 +45,17 @@ def contradicts(query: Query, candidate: Candidate) -> bool:
     return False
 
 
-def _is_another_kind(key: str, names: list[str]) -> bool:
+def _is_another_kind(mention: Mention, names: list[str]) -> bool:
     """A hernia repair is no hernia, nor an asthma inhaler asthma."""
-    head = _BEFORE_PREPOSITION.split(key)[0].rpartition(" ")[2]
-    if not _TREATMENT.fullmatch(head):
+    if not names_a_treatment(mention.key) or splits(mention.text):
         return False
-    return not any(_TREATMENT.fullmatch(word) for name in names for word in name.split())
+    return not any(is_treatment_word(word) for name in names for word in name.split())
+
+
+def _adds_a_level(key: str, preferred: str) -> bool:
+    """The bare "testosterone" is no increased testosterone."""
+    ours, theirs = set(key.split()), set(preferred.split())
+    return ours < theirs and ours.isdisjoint(_LEVELS) and not theirs.isdisjoint(_LEVELS)
 
 
 @lru_cache(maxsize=100_000)

@@ -65,10 +65,10 @@ class Query:
     def equal_to(self, key: str) -> list[Name]:
         return list(filter(self.sees, self.dictionary.equal_to(key)))
 
-    def is_name(self, text: str) -> bool:
-        """Whether some name has these words, in any order."""
+    def named(self, text: str) -> list[Name]:
+        """The names that have these words, in any order."""
         found = self.dictionary.with_bags([bag_hash(content_stems(fold(text)))])
-        return any(self.sees(name) for _, name in found)
+        return [name for _, name in found if self.sees(name)]
 
     def similar(self, field: Field) -> list[tuple[Name, float]]:
         if field not in self._similar:

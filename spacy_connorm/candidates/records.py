@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -91,6 +91,15 @@ class CandidateList:
     def needs_context(self) -> bool:
         mention = self.query.mention
         return bool(mention.before or mention.after) and self.is_ambiguous
+
+    def map_answers(self, to_other: Callable[[Answer], Answer]) -> None:
+        """Of candidates that become one, the first stays."""
+        merged: dict[Answer, Candidate] = {}
+        for candidate in self.candidates:
+            candidate.answer = to_other(candidate.answer)
+            merged.setdefault(candidate.answer, candidate)
+        self.candidates = list(merged.values())
+        self.settled = self.closed and len(merged) == 1
 
     def inject(self, gold: Answer, size: int) -> int:
         """See that the gold is among the first `size` candidates, and return its row."""

@@ -4,6 +4,8 @@ import re
 import string
 from collections.abc import Iterator
 
+from rapidfuzz.distance import OSA
+
 from ..terminology.folding import stem
 from .dictionary import Dictionary
 
@@ -28,6 +30,7 @@ _NOUN_ENDINGS = [
 _VOWELS = "aeiouy"
 # Shorter words are too often one edit from another real word.
 _MIN_MISSPELT = 7
+_MAX_MISSPELT = 30
 
 
 def nouns_of(word: str) -> list[str]:
@@ -41,11 +44,24 @@ def nouns_of(word: str) -> list[str]:
 
 
 def corrections(word: str, dictionary: Dictionary) -> list[str]:
-    """The names' words that are one slip from a word that no name has."""
-    if len(word) < _MIN_MISSPELT or not word.isalpha() or dictionary.known_words([stem(word)]):
+    """The one word of the names that is a slip away from a word that no name has, or none."""
+    if (
+        not _MIN_MISSPELT <= len(word) <= _MAX_MISSPELT
+        or not word.isalpha()
+        or dictionary.known_words([stem(word)])
+    ):
         return []
     forms = dict.fromkeys([stem(word), word])
-    return dictionary.known_words([edit for form in forms for edit in _slips(form)])
+    found = dictionary.known_words([edit for form in forms for edit in _slips(form)])
+    return found if len(found) == 1 else []
+
+
+def is_slip(first: str, second: str) -> bool:
+    """One edit, but no consonant changed: "dysphasia" is not "dysphagia"."""
+    if OSA.distance(first, second, score_cutoff=1) > 1:
+        return False
+    changed = [pair for pair in zip(first, second, strict=False) if pair[0] != pair[1]]
+    return len(first) != len(second) or len(changed) != 1 or set(changed[0]) <= set(_VOWELS)
 
 
 def _slips(word: str) -> Iterator[str]:

@@ -23,6 +23,7 @@ class Stem(NamedTuple):
     start: int
     end: int
     share: float | None = None
+    was_adjective: bool = False
 
 
 def rewritings(text: str, dictionary: Dictionary, shorthand: Shorthand) -> Iterator[list[Stem]]:
@@ -42,7 +43,9 @@ def rewritings(text: str, dictionary: Dictionary, shorthand: Shorthand) -> Itera
 
     nouns = {w: dictionary.known_words(nouns_of(w), stem) for w in distinct}
     for rank in range(_SENSES):
-        changes = [[Stem(stem(nouns[w][rank]), a, b, 1.0)] for w, a, b in words if nouns[w][rank:]]
+        changes = [
+            [Stem(stem(nouns[w][rank]), a, b, 1.0, True)] for w, a, b in words if nouns[w][rank:]
+        ]
         if changes:
             yield _replaced(literal, changes)
 

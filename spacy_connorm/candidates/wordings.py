@@ -53,14 +53,22 @@ def senses_of(query: Query, shorthand: Shorthand) -> list[Sense]:
     # A name is read in no other way, unless it is an abbreviation as a whole.
     if names and table_key(text) not in shorthand.table:
         return []
+    text = _BROKEN_WORD.sub(lambda match: _mend(match, query), text)
     order = parse_order(text)
     senses = []
     for expanded, prior in _expansions(order.drug if order else text, query, shorthand):
-        if order and order.is_drug:
-            senses.append(Sense(prior, list(map(Wording, order.wordings(expanded))), True))
-        else:
-            senses.append(Sense(prior, _wordings(expanded, query), is_expanded=expanded != text))
-    is_literal = all(sense.wordings == [Wording(text)] and not sense.is_drug for sense in senses)
+        if order and order.details:
+            senses.append(Sense(prior, list(map(Wording, order.wordings(expanded))), is_drug=True))
+            continue
+        wordings = _wordings(expanded, query)
+        # The "IV" of "cranial nerve IV palsy" is no route, so the whole text is tried first.
+        wordings = [Wording(text), *wordings] if order else wordings
+        senses.append(
+            Sense(prior, wordings, is_expanded=expanded != (order.drug if order else text))
+        )
+    is_literal = all(
+        sense.wordings == [Wording(query.mention.text)] and not sense.is_drug for sense in senses
+    )
     return [] if is_literal else senses
 
 
@@ -70,9 +78,10 @@ def _expansions(text: str, query: Query, shorthand: Shorthand) -> list[tuple[str
     for start, end, senses in shorthand.find(text, lambda *_: query.mention.in_capitals):
         written = text[start:end]
         is_word = is_ordinary_word(written) or query.dictionary.known_words([stem(fold(written))])
-        literal = (
-            _AS_NAME if query.equal_to(fold(written)) else _AS_WORD if is_word else _AS_NEITHER
-        )
+        own = {name.answer for name in query.equal_to(fold(written))}
+        listed = {name.answer for sense in senses for name in query.named(sense)}
+        # Where the table has the terminology's own sense, it also knows how common that is.
+        literal = _AS_NAME if own - listed else _AS_WORD if is_word and not own else _AS_NEITHER
         # A space, for the "w/" of "w/pain".
         gap = " " * text[end : end + 1].isalnum()
         choices = [*((sense + gap, share) for sense, share in senses.items()), (written, literal)]
@@ -84,11 +93,11 @@ def _expansions(text: str, query: Query, shorthand: Shorthand) -> list[tuple[str
 
 def _wordings(text: str, query: Query) -> list[Wording]:
     """The first trimming as it is, and then the first that is a name or else the last."""
-    if query.is_name(text):
+    if query.named(text):
         return [Wording(text)]
-    trimmed = trimmings(_BROKEN_WORD.sub(lambda match: _mend(match, query), text))
+    trimmed = trimmings(text)
     for position, wording in enumerate(trimmed):
-        if named := next((w for w in _forms(wording, query) if query.is_name(w.text)), None):
+        if named := next((w for w in _forms(wording, query) if query.named(w.text)), None):
             return [Wording(trimmed[0]), named] if position else [named]
     return list(map(Wording, dict.fromkeys([trimmed[0], trimmed[-1]])))
 

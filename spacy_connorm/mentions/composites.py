@@ -6,12 +6,15 @@ from typing import NamedTuple
 _CONJUNCTION = r"and\s*/\s*or|and|or|nor|as well as|vs\.?|versus"
 # Not the slash of "120/80", "mg/dL" or "h/o".
 _SLASH = r"(?<=[^\W\d]{3})/(?=[^\W\d]{2})|(?<=[^\W\d]{2})/(?=[^\W\d]{3})|(?<=[A-Z]{2})/(?=[A-Z]{2})"
-_COORDINATOR = rf"(?:,\s*|\s+)(?i:{_CONJUNCTION})\s+|\s+[&/+]\s+|{_SLASH}"
+_COORDINATOR = (
+    rf"(?:,\s*|\s+)(?i:{_CONJUNCTION})\s+|\s+[&/+]\s+|(?<=\w{{3}})\+(?=[^\W\d]{{2}})|{_SLASH}"
+)
 _COMMA = r"[,;](?!\d)\s*"
 # One comma and a space make an inversion, as in "failure, renal". More, or less, make a list.
 _IS_COORDINATED = re.compile(rf"{_COORDINATOR}|{_COMMA}\S.*{_COMMA}|[,;][^\W\d]")
 _SEPARATOR = re.compile(rf"{_COORDINATOR}|{_COMMA}")
 _ELIDED_PREFIX = re.compile(r"(?i)hyper|hypo|micro|macro|brady|tachy|intra|extra|pre|post")
+_MAX_LENGTH = 400
 _MAX_CONJUNCTS = 8
 _MAX_OWN_WORDS = 3
 
@@ -25,7 +28,7 @@ class Split(NamedTuple):
 
 def splits(text: str) -> list[Split]:
     """The first conjunct may lend its first words to the others, and the last its last words."""
-    if not _IS_COORDINATED.search(text):
+    if len(text) > _MAX_LENGTH or not _IS_COORDINATED.search(text):
         return []
     conjuncts = [words for part in _SEPARATOR.split(text) if (words := part.split())]
     if not 2 <= len(conjuncts) <= _MAX_CONJUNCTS:

@@ -2,13 +2,15 @@
 
 import re
 
+from .shorthand import is_ordinary_word
+
 # Not a single underscore, which joins words.
 _PLACEHOLDER = re.compile(
     r"\[\*\*.{0,100}?\*\*\]|_{2,}|\*{3,}|\[(?:REDACTED|NAME|DATE)\]", re.DOTALL
 )
 _CAPITAL_WORD = re.compile(r"\b[A-Z]{2,}\b")
 _REACH = 30
-_WORDS_IN_CAPITALS = 3
+_LONGEST_ACRONYM = 6
 
 
 def blank_placeholders(text: str) -> str:
@@ -17,7 +19,10 @@ def blank_placeholders(text: str) -> str:
 
 
 def in_capitals(text: str, start: int, end: int) -> bool:
-    """Whether the words around are all capitals too, so that case tells nothing."""
-    before = text[max(0, start - _REACH) : start].rpartition("\n")[2]
-    around = before + text[start:end] + text[end : end + _REACH].partition("\n")[0]
-    return around.isupper() and len(_CAPITAL_WORD.findall(around)) >= _WORDS_IN_CAPITALS
+    """Whether real words around are in capitals too, so that case tells nothing."""
+    before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
+    line = before.rpartition("\n")[2] + text[start:end] + after.partition("\n")[0]
+    if not line.isupper():
+        return False
+    others = _CAPITAL_WORD.findall(f"{before} {after}") or _CAPITAL_WORD.findall(line)[1:]
+    return any(len(word) > _LONGEST_ACRONYM or is_ordinary_word(word) for word in others)

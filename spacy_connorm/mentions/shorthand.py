@@ -24,7 +24,7 @@ _HEADERS = [
     ["frequency", "freq", "prior", "probability", "count"],
 ]
 _ATOM = re.compile(r"[^\W_]+")
-_JOINERS = frozenset("/-&.")
+_JOINERS = frozenset(["/", "-", "&", ".", " ", ". "])
 _MAX_ATOMS = 4
 _BEFORE_CODES = NUMBERED | {"vitamin", "vit", "hepatitis", "hep", "group"}
 _JOINED = re.compile(r"([^\W\d]{2,})(\d[a-z]?)|(hyper|hypo)([A-Z][a-zA-Z]?)", re.IGNORECASE)
@@ -55,7 +55,9 @@ class Shorthand:
             self._table = {key: senses for table in tables for key, senses in table.items()}
         return self._table
 
-    def find(self, text: str, in_capitals: Callable[[int, int], bool]) -> Iterator[Found]:
+    def find(
+        self, text: str, in_capitals: Callable[[int, int], bool] = lambda *_: False
+    ) -> Iterator[Found]:
         """The longest abbreviations, from left to right. `in_capitals` is asked about offsets."""
         atoms = [match.span() for match in _ATOM.finditer(text)] if self.table else []
         position = 0
@@ -73,7 +75,7 @@ class Shorthand:
                 if text[ends[-1] : next_start] not in _JOINERS:
                     break
                 ends.append(next_end)
-            if text[end : end + 1] == "/" and len(ends) == 1:
+            if text[end : end + 1] in ("/", "+") and len(ends) == 1:
                 ends.append(end + 1)
             for stop in reversed(ends):
                 written = text[start:stop]
@@ -90,6 +92,8 @@ class Shorthand:
         key = table_key(written)
         if key in self.table:
             return self.table[key]
+        if " " in written:
+            return {}
         if written.endswith("s") and written[:-1].isupper() and len(written) > 2:
             return self.table.get(key[:-1], {})
         if (joined := _JOINED.fullmatch(written)) is None:
@@ -104,15 +108,17 @@ class Shorthand:
         }
 
     def to_bytes(self) -> bytes:
-        return json.dumps(self.table).encode()
+        return json.dumps({"paths": self._paths, "table": self.table}).encode()
 
     def from_bytes(self, data: bytes) -> None:
-        self._table = json.loads(data)
+        """The saved table stays in use unless the setting now names others."""
+        saved = json.loads(data)
+        self._table = saved["table"] if saved["paths"] == self._paths else None
 
 
 def table_key(abbreviation: str) -> str:
     """Some inventories write a slash as an underscore."""
-    return abbreviation.strip().lower().replace(".", "").replace("_", "/")
+    return " ".join(abbreviation.lower().split()).replace(".", "").replace("_", "/")
 
 
 def is_ordinary_word(text: str) -> bool:

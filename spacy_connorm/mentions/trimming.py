@@ -23,7 +23,8 @@ _FILLERS = _any_of(
 _QUALIFIERS = _any_of(
     r"""mild(?:ly)? moderate(?:ly)? severe(?:ly)? slight(?:ly)? minimal trace faint small tiny large
     (?:mild|moderate)(?:_to_|-to-|-)(?:moderate|severe) massive marked(?:ly)? significant profound
-    extreme very bad (?:high|low)(?:_|-)grade (?:grade|stage|class)_(?:[0-5]|i{1,3}|iv|v)[ab]? [1-4]\+
+    extreme very bad (?:high|low)(?:_|-)grade [1-4]\+
+    (?:grade|stage|class)_(?:[0-5]|i{1,3}|iv|v)[ab]?
 
     (?:left|right)(?:(?:_|-)sided)? (?:left|right)_(?:upper|middle|lower)_lobe bilateral(?:ly)?
     unilateral bibasilar both diffuse generali[sz]ed

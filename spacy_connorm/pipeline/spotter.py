@@ -56,7 +56,11 @@ class ConceptSpotter:
         existing = list(doc.ents if spans_key is None else doc.spans.get(spans_key, ()))
         linker = normalizer.linker
         with linker.lock:
-            found = list(spot_names(doc, linker.dictionary, linker.shorthand, self.types))
+            found = list(
+                spot_names(
+                    doc, linker.dictionary, linker.shorthand, self.types, linker.sure_answers
+                )
+            )
         if spans_key is None:
             found = _clear_of(found, existing)
         found = _with_short_forms(doc, filter_spans(found), existing)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 
 from ..candidates import Candidate, CandidateList, Name, Query
 from ..mentions.composites import Split, splits
+from ..mentions.treatments import names_a_treatment
 from ..terminology import NameKind
+from ..terminology.folding import fold
 from .link import Option, Verdict
 
 # "Breast" may be a concept too, yet "breast and ovarian cancer" means breast cancer.
@@ -20,12 +22,18 @@ def add_composites(
     jobs = [
         (item, found, list(dict.fromkeys(part for split in found for part in split.parts)))
         for item in lists
-        if item.candidates and not item.is_exact and (found := splits(item.query.mention.text))
+        if not item.is_exact and (found := splits(item.query.mention.text))
     ]
     verdicts = iter(resolve([item.query.about(part) for item, _, parts in jobs for part in parts]))
     for item, found, parts in jobs:
         best = {part: _best_concept(next(verdicts)) for part in parts}
-        linked = [(s, options) for s in found if len(options := _options(s, best)) == len(s.parts)]
+        # A part that is no concept here, such as a procedure among diseases, is left out.
+        needed = {s: [p for p in s.parts if not names_a_treatment(fold(p))] for s in found}
+        linked = [
+            (split, options)
+            for split in found
+            if all(map(best.get, needed[split])) and (options := _options(split, best))
+        ]
         if linked:
             _add(item, max(linked, key=lambda pair: _merit(*pair))[1])
 

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ..candidates import Answer
@@ -47,9 +48,12 @@ class Document:
                         self._long_forms[text[0].lower()][text] = None
         self._spelled: dict[str, str | None] = {}
 
-    def reading(self, mention: Mention) -> Mention | None:
-        """The mention with its undefined short forms spelled out by what the document links."""
-        shorts = undefined_short_forms(mention.text)
+    def reading(self, mention: Mention, is_known: Callable[[str], bool]) -> Mention | None:
+        """The mention with its unknown short forms spelled out by what the document links.
+
+        A known one has its senses already: "hypotension" spells "HTN" too.
+        """
+        shorts = filterfalse(is_known, undefined_short_forms(mention.text))
         long_forms = {short: long for short in shorts if (long := self._spell(short))}
         text = Abbreviations(long_forms).expand(mention.text)
         return None if text == mention.text else replace(mention, text=text)
@@ -95,11 +99,14 @@ class Document:
 def listen(
     verdicts: Mapping[Mention, Verdict],
     terminology: Terminology,
+    is_known: Callable[[str], bool],
     resolve: Callable[[Sequence[Mention]], Sequence[Verdict]],
 ) -> dict[Mention, Echoes]:
     """The echoes of each of one document's mentions."""
     document = Document(verdicts, terminology)
-    readings = {mention: read for mention in verdicts if (read := document.reading(mention))}
+    readings = {
+        mention: read for mention in verdicts if (read := document.reading(mention, is_known))
+    }
     spelled_out = dict(zip(readings, resolve(list(readings.values())), strict=True))
     return {m: document.echoes(m, verdict, spelled_out.get(m)) for m, verdict in verdicts.items()}
 

@@ -11,6 +11,7 @@ from spacy import registry
 
 from ..candidates import Answer, Candidate, CandidateList
 from ..errors import ConnormError
+from ..mentions.medications import strengths
 from ..storage import State
 from . import softmax
 from .decision import Decision, Labelled, best_first, best_threshold
@@ -92,9 +93,9 @@ class EvidenceDecision(Decision):
         order = best_first(item, scores[:-1])
         options = [Option.of(item.candidates[row], probabilities[row]) for row in order]
         best = _features(item)[order[0]] if order else {}
-        is_whole = (
-            item.closed or bool(best.get("same_words")) or best.get("split_weakest", 0) > _SURE
-        )
+        # A drug's strengths can be the same words in another order, so there only a product counts.
+        has_same_words = bool(best.get("same_words")) and not strengths(item.query.mention.text)
+        is_whole = item.closed or has_same_words or best.get("split_weakest", 0) > _SURE
         share = parameters.exact_cui_less_share if item.closed else parameters.cui_less_share
         cui_less = _listed_cui_less(options) + share * unlisted
         return Verdict(options, cui_less, unlisted, item.is_ambiguous, is_whole)

@@ -1,6 +1,5 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 from ..candidates import Answer, Candidate
@@ -65,18 +64,6 @@ class Verdict(NamedTuple):
         if options and options[0].answer and options[0].probability >= lowest:
             return options[0].order or options[0].answer, options[0].probability
         return (), self.cui_less
-
-    def mapped(self, to_others: Callable[[int], Sequence[int]]) -> "Verdict":
-        """Each concept replaced by others. Options that become one add up."""
-        options: dict[Answer, Option] = {}
-        for option in self.options:
-            order = tuple(dict.fromkeys(chain(*map(to_others, option.order or option.answer))))
-            answer = tuple(sorted(order))
-            first = options.get(
-                answer, option._replace(answer=answer, order=order, probability=0.0)
-            )
-            options[answer] = first._replace(probability=first.probability + option.probability)
-        return self._replace(options=sorted(options.values(), key=lambda o: -o.probability))
 
     def probability_of(self, answer: Answer) -> float:
         if not answer:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from cachetools import LRUCache
@@ -11,10 +11,11 @@ from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Siev
 from ..candidates.wordings import senses_of
 from ..errors import ConnormError
 from ..mentions import Mention
-from ..mentions.shorthand import Shorthand
+from ..mentions.shorthand import Shorthand, table_key
 from ..progress import progress
 from ..storage import State, nest, section
 from ..terminology import Terminology
+from ..terminology.folding import fold
 from .composites import add_composites
 from .cross_encoder import Ranker
 from .decision import Decision
@@ -25,6 +26,7 @@ from .readings import Resolve, read
 _CACHED_MENTIONS = 20_000
 _MENTIONS_PER_BATCH = 256
 _CONTEXT_TOKENS = 10
+_SURE = 0.85
 
 
 class _Cache(LRUCache[Mention, Verdict]):
@@ -130,6 +132,18 @@ class Linker:
                 links.append([self._to_link(verdicts[mention], threshold) for mention, _ in pairs])
             return links
 
+    def sure_answers(self, texts: Sequence[str]) -> list[Answer]:
+        """For each text, what it links to beyond doubt, or nothing."""
+        with self.lock:
+            return [
+                verdict.answer(_SURE)[0] for verdict in self._cached(list(map(Mention.of, texts)))
+            ]
+
+    def knows_short_form(self, short: str) -> bool:
+        return table_key(short) in self.shorthand.table or bool(
+            self.dictionary.equal_to(fold(short))
+        )
+
     def _resolve(self, mentions: Sequence[Mention]) -> list[tuple[Mention, Verdict]]:
         """Each mention, with its context only if that was needed, and its verdict."""
         bare = list(map(self.bare, mentions))
@@ -169,7 +183,7 @@ class Linker:
     def _in_document(self, verdicts: dict[Mention, Verdict]) -> dict[Mention, Verdict]:
         if not self.decision.reads_document or len(verdicts) < 2:
             return verdicts
-        heard = listen(verdicts, self.dictionary.terminology, self._literal)
+        heard = listen(verdicts, self.dictionary.terminology, self.knows_short_form, self._literal)
         return {mention: self.decision.reconsider(echoes) for mention, echoes in heard.items()}
 
     def link_with_gold(
@@ -197,10 +211,14 @@ class Linker:
 
     def _to_link(self, verdict: Verdict, threshold: float | None) -> Link:
         limit = self.decision.threshold if threshold is None else threshold
-        terminology = self.dictionary.terminology
-        if self.ingredients:
-            verdict = verdict.mapped(terminology.ingredients_of)
-        return verdict.link(limit, threshold == 0, terminology)
+        return verdict.link(limit, threshold == 0, self.dictionary.terminology)
+
+    def as_linked(self, answer: Answer) -> Answer:
+        """The answer, or its ingredients where the setting asks for those."""
+        if not self.ingredients:
+            return answer
+        parts = map(self.dictionary.terminology.ingredients_of, answer)
+        return tuple(sorted(set(chain.from_iterable(parts))))
 
     def query(self, mention: Mention, **options: Any) -> Query:
         return Query(mention, self.dictionary, self.label_types.get(mention.label), **options)
@@ -220,6 +238,8 @@ class Linker:
         lists = self.generator(queries)
         if self.encoder:
             (self.generator.dense or self.encoder).rescore(lists)
+        for item in lists if self.ingredients else ():
+            item.map_answers(self.as_linked)
         return lists
 
     def rank(self, lists: Sequence[CandidateList], injected: Sequence[Answer | None] = ()) -> None:

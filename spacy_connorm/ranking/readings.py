@@ -13,7 +13,8 @@ from .link import Option, Verdict
 Resolve = Callable[[Sequence[Query]], Sequence[Verdict]]
 
 # A sense that is no concept here keeps some weight, or "PT" would always be some disease.
-_UNLINKED_SENSE = 0.1
+# Without words around it, the mention is more likely a term from a list, and so meant as one.
+_UNLINKED_SENSE, _UNLINKED_SENSE_ALONE = 0.25, 0.1
 _CONTEXT_WEIGHT = 12.0
 _PART_OF_A_DRUG = 0.1
 
@@ -29,8 +30,9 @@ def read(
         chosen = [
             _choose(query, sense, list(islice(verdicts, len(sense.wordings)))) for sense in senses
         ]
+        unlinked = _UNLINKED_SENSE if query.mention.context() else _UNLINKED_SENSE_ALONE
         weights = [
-            sense.prior * fit * (_UNLINKED_SENSE + _linked(verdict) ** 2)
+            sense.prior * fit * (unlinked + _linked(verdict) ** 2)
             for sense, fit, verdict in zip(senses, fits, chosen, strict=True)
         ]
         is_ambiguous = len({verdict.answer(0.5)[0] for verdict in chosen}) > 1

@@ -60,6 +60,7 @@ class Replay:
         heard = listen(
             dict(zip(mentions, self._alone(document), strict=True)),
             self.linker.dictionary.terminology,
+            self.linker.knows_short_form,
             lambda spelled: self._resolve([self.linker.query(m, hidden=hidden) for m in spelled]),
         )
         return [

@@ -29,7 +29,9 @@ def decision_lists(
     for annotations, hide in zip(documents, chain(learned, repeat(True)), strict=False):
         hidden = _without(annotations if hide else ())
         distinct = {(linker.bare(a.mention), a.answer): a for a in annotations}.values()
-        groups.append([(linker.query(m, hidden=hidden), answer) for m, answer in distinct])
+        groups.append(
+            [(linker.query(m, hidden=hidden), linker.as_linked(gold)) for m, gold in distinct]
+        )
     lists = iter(_generate(linker, [query for group in groups for query, _ in group]))
     # A concept that exists only through this document is not there without it.
     return [

@@ -4,9 +4,9 @@ from functools import lru_cache
 from os.path import commonprefix
 
 from rapidfuzz import fuzz
-from rapidfuzz.distance import OSA
 
 from ..candidates import Candidate, CandidateList, Name
+from ..candidates.respelling import is_slip
 from ..terminology import NameKind
 from ..terminology.arrays import hash_string
 from ..terminology.folding import content_stems, is_code
@@ -96,7 +96,7 @@ def _word_match(first: str, second: str) -> float:
         return 1.0
     if min(len(first), len(second)) < 5 or first[0].isdigit():
         return 0.0
-    if OSA.distance(first, second, score_cutoff=1) <= 1:
+    if is_slip(first, second):
         return _ONE_EDIT
     root = len(commonprefix([first, second]))
     for length in range(root, max(3, root - 3), -1):

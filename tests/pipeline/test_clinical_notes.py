@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Span
 
 from spacy_connorm import ConnormError
+from spacy_connorm.candidates.respelling import corrections
 
 TERMS = """id,name,synonyms
 copd,Chronic obstructive pulmonary disease,
@@ -38,6 +39,15 @@ crohn,Crohn disease,
 hernia,Hernia,
 infection,Recurrent infections,
 pain,Abdominal pain,
+htn,Hypertension,
+low-bp,Hypotension,
+pe,Pulmonary embolism,
+stroke,Cerebrovascular accident,CVA
+brady,Bradycardia,
+tone,Hypertonia,
+nerve,Cranial nerve IV palsy,
+swallow,Dysphagia,
+high-t,Increased serum testosterone level,
 """
 
 
@@ -77,6 +87,11 @@ def nlp(table):
         ("[**Known lastname**] anemia ___", "anemia"),
         ("CAD/CHF/COPD", "cad chf copd"),
         ("anemia,edema", "anemia edema"),
+        ("CKD stage 4", "ckd4"),
+        ("CAD/CABG", "cad"),
+        ("HTN+CHF", "htn chf"),
+        ("palsy of cranial nerve IV", "nerve"),
+        ("testosterone", ""),
         ("hernia repair", ""),
         ("repair of hernia", ""),
         ("anemia medication", ""),
@@ -107,12 +122,37 @@ def test_a_mention_links_to(nlp, text, cuis):
         ("denies pain, abdominal distension", []),
         ("recurrent injections", []),
         ("[**Hospital Anemia**] saw edema", [("edema", "edema")]),
+        ("PMH: HTN. Hypotension today.", [("HTN", "htn"), ("Hypotension", "low-bp")]),
+        ("PMH: SAD, CHF, COPD", [("SAD", "sad"), ("CHF", "chf"), ("COPD", "copd")]),
+        ("PE: no CVA tenderness\nCHF: stable", [("CHF", "chf")]),
+        ("non-anemic, s/p hernia repair", []),
+        ("Dr. Brady gave hypertonic saline", []),
+        ("CKD-4, or CKD stage 2", [("CKD-4", "ckd4"), ("CKD stage 2", "ckd2")]),
+        ("CHF, hip. Fx ruled out", [("CHF", "chf")]),
         ("Known SAD.", [("SAD", "sad")]),
         ("PT FEELS SAD TODAY, HAS CHF", [("CHF", "chf")]),
     ],
 )
 def test_spotting(nlp, text, expected):
     assert links(nlp(text)) == expected
+
+
+@pytest.mark.parametrize("text", ["dysphasia", "hypetension"])
+def test_another_word_or_a_toss_up_is_no_confident_slip(nlp, text):
+    assert all(candidate["score"] < 0.6 for candidate in link(nlp, text).candidates)
+
+
+def test_a_long_token_is_not_respelled(nlp):
+    assert corrections("acgt" * 10_000, normalizer(nlp).linker.dictionary) == []
+
+
+def test_a_table_named_at_load_replaces_the_saved_one(table, tmp_path):
+    pipeline(table).to_disk(tmp_path / "model")
+    own = write(tmp_path / "own.csv", "abbreviation,sense\nzq x,anemia\nzz+,edema\n")
+    nlp = spacy.load(
+        tmp_path / "model", config={"components.concept_normalizer.shorthand": str(own)}
+    )
+    assert [link(nlp, text).cui for text in ("ZQ X", "ZZ+", "T2DM")] == ["anemia", "edema", None]
 
 
 def test_a_definition_wins_over_the_table(nlp):

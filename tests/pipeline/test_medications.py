@@ -1,5 +1,5 @@
 import pytest
-from helpers import link, links, pipeline, write
+from helpers import link, links, marked, normalizer, pipeline, write
 
 from spacy_connorm import ConnormError, load_terminology
 
@@ -17,6 +17,12 @@ levo-50,levothyroxine sodium 0.05 MG Oral Tablet,levo
 hctz,hydrochlorothiazide,
 lis,lisinopril,
 both,hydrochlorothiazide 25 MG / lisinopril 20 MG Oral Tablet,hctz|lis
+mor,morphine,
+mor-15-er,morphine sulfate 15 MG Extended Release Oral Tablet,mor
+mor-inj,morphine sulfate 2 MG/ML Injectable Solution,mor
+lis-5,lisinopril 5 MG Oral Tablet,lis
+cal,calcium,
+pain,pain,
 hyd,hydroxyzine,
 pred,prednisone,
 """
@@ -42,7 +48,7 @@ def nlp(drugs):
         ("diltiazem 180 mg", "dil"),
         ("diltiazem ER 30 mg", "dil"),
         ("diltiazem gtt", "dil"),
-        ("metoprolol succinate 50 mg daily", "met-s-50"),
+        ("metoprolol succinate XL 50 mg daily", "met-s-50"),
         ("metoprolol succinate 25 mg daily", "met-s"),
         ("metoprolol tartrate 50 mg BID", "met"),
         ("levothyroxine 50 mcg every morning", "levo-50"),
@@ -50,6 +56,20 @@ def nlp(drugs):
         ("lisinopril 20 mg", "lis"),
         ("HCTZ 25 mg PO", "hctz"),
         ("lisinopril/HCTZ 20-25 mg", "both"),
+        ("lisinopril 20 mg/HCTZ 25 mg", "both"),
+        ("lisinopril/HCTZ 25-20 mg", "lis"),
+        ("morphine sulfate 15 mg PO q4h", "mor"),
+        ("morphine sulfate IR 15 mg", "mor"),
+        ("morphine sulfate 15 mg BID extended release", "mor-15-er"),
+        ("morphine 10 mg/5 mL IV", "mor-inj"),
+        ("morphine 2 mg/5 mL", "mor"),
+        ("morphine 2 mg/mL PO", "mor"),
+        ("lisinopril 5 mg IV", "lis"),
+        ("lisinopril 2,5 mg", "lis"),
+        ("lisinopril 5 mg/kg", "lis"),
+        ("home lisinopril (Zestril) 5 milligrams", "lis-5"),
+        ("PO lisinopril", "lis"),
+        ("calcium gluconate 1 g", None),
         ("hydralazine 25 mg PO TID", None),
         ("prednisolone 5 mg", None),
     ],
@@ -64,16 +84,32 @@ def test_a_look_alike_is_no_confident_link(drugs, text):
 
 
 def test_the_spotter_takes_in_the_strength_but_not_the_directions(nlp):
-    doc = nlp("Continue diltiazem CD 180 mg PO daily, and metoprolol as before.")
-    assert links(doc) == [("diltiazem CD 180 mg", "dil-180-er"), ("metoprolol", "met")]
+    doc = nlp("Continue diltiazem CD 180 mg PO daily, metoprolol, and for pain 650 mg of it.")
+    assert links(doc) == [
+        ("diltiazem CD 180 mg", "dil-180-er"),
+        ("metoprolol", "met"),
+        ("pain", "pain"),
+    ]
 
 
 def test_ingredients_always(drugs, terms):
     nlp = pipeline(drugs, ingredients=True)
-    assert link(nlp, "metoprolol succinate 50 mg daily").cuis == ["met"]
+    assert link(nlp, "metoprolol succinate XL 50 mg daily").cuis == ["met"]
     assert link(nlp, "lisinopril/HCTZ 20-25 mg").cuis == ["hctz", "lis"]
     with pytest.raises(ConnormError, match="relates no drug"):
         link(pipeline(terms, ingredients=True), "prednisone")
+
+
+def test_calibrating_with_ingredients(drugs):
+    nlp = pipeline(drugs, ingredients=True)
+    docs = [marked(nlp, f"Day {day}: [lisinopril 5 mg]", ["lis"]) for day in range(60)]
+    assert normalizer(nlp).calibrate(docs).accuracy == 1
+    assert link(nlp, "diltiazem 30 mg").score > 0.9
+
+
+@pytest.mark.parametrize("text", ["lisinopril 5 İU", "lisinopril 5 mg/0 mL", "5 mg", "PO daily"])
+def test_odd_orders_do_no_harm(nlp, text):
+    assert link(nlp, text).cui in (None, "lis")
 
 
 def ingredients(terminology, cui):
@@ -81,7 +117,8 @@ def ingredients(terminology, cui):
 
 
 def test_omop_relates_products_to_ingredients(tmp_path):
-    columns = "concept_id concept_name domain_id vocabulary_id standard_concept concept_code invalid_reason"
+    columns = "concept_id concept_name domain_id vocabulary_id standard_concept"
+    columns += " concept_code invalid_reason"
     rows = [columns.split(), *([n, f"drug {n}", "Drug", "RxNorm", "S", n, ""] for n in "123")]
     write(tmp_path / "CONCEPT.csv", "".join("\t".join(row) + "\n" for row in rows))
     write(

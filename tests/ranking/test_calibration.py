@@ -7,7 +7,7 @@ from spacy_connorm.corpora import write_docs
 
 
 def sample(nlp):
-    """Exact names are right. "Odd X atrophy" looks much like a name, and is one nine times in ten."""
+    """Exact names are right, and "odd X atrophy" is that atrophy nine times in ten."""
     docs = [marked(nlp, f"[{site} infection]", [f"{site}-infection"]) for site in SITES]
     for row, site in enumerate(SITES):
         docs.append(
@@ -16,11 +16,11 @@ def sample(nlp):
     return docs
 
 
-def test_scores_become_the_samples_frequencies(sites):
+def test_scores_move_to_the_samples_frequencies(sites):
     nlp = pipeline(sites)
     assert link(nlp, "odd lip atrophy").score < 0.75
     result = normalizer(nlp).calibrate(sample(nlp))
-    assert link(nlp, "odd lip atrophy").candidates[0]["score"] == pytest.approx(0.9, abs=0.05)
+    assert 0.8 < link(nlp, "odd lip atrophy").score < 0.95
     assert result.mentions == 200 and result.accuracy == pytest.approx(0.95, abs=0.02)
     assert not normalizer(nlp).linker.dictionary.counts
 

@@ -2,15 +2,20 @@ from collections.abc import Sequence
 
 from spacy import registry
 
-from ...mentions.medications import FORMS, SALTS, strengths
-from ...terminology.folding import content_stems
+from ...mentions.medications import FORMS, SALTS, UNITS, strengths
+from ...terminology.folding import content_stems, fold
 from ..query import Query
-from ..records import Match, Name, Proposal
+from ..records import Match, Proposal
 
-_RELEASE = frozenset(["extended", "delayed"])
-# What a product's full name has and an order leaves out.
-_IMPLIED = SALTS | FORMS | _RELEASE | {"release", "hr", "oral", "ml"}
-_UNITS = frozenset(["mg", "mcg", "g", "gm", "gram", "unit", "unt", "iu", "meq", "%"])
+# What a product's full name has and an order may leave out. A release form is not among them.
+_IMPLIED = SALTS | FORMS | {"hr", "oral"}
+# What an order may say and a name need not, with the words that would contradict it.
+_EXCLUDES = {
+    "immediate": {"extended", "delayed"},
+    "oral": {"injection", "injectable", "cream", "ointment", "patch", "suppository"},
+    "injected": {"oral", "tablet", "capsule", "cream", "ointment", "patch"},
+}
+_IGNORED = UNITS | {"release", "ml"}
 
 
 class Products:
@@ -22,32 +27,35 @@ class Products:
         return [self._propose(query) for query in queries]
 
     def _propose(self, query: Query) -> Proposal:
-        mention = query.mention
-        if not (ours := strengths(mention.text)):
+        if not (ours := strengths(query.mention.text)):
             return Proposal([])
-        words = _words(mention.key)
-        names = [
-            name
+        written = _words(query.mention.key)
+        words = set(written).difference(_EXCLUDES)
+        excluded = {word for said in written for word in _EXCLUDES.get(said, ())}
+        fitting = [
+            (name, theirs - words)
             for name, _ in query.similar("tokens")
-            if strengths(name.text) == ours and _is_the_product(words, name)
+            if words <= (theirs := set(_words(name.key))) <= (words | _IMPLIED) - excluded
+            and _strengths_in_order(name.text, written) == ours
         ]
-        # A salt or a release form that the order does not state counts only for want of a plainer.
-        plainer = [name for name in names if not (_words(name.key) - words) & _RELEASE]
-        names = plainer or names
+        names = [name for name, added in fitting if not added] or [name for name, _ in fitting]
         if len({name.answer for name in names}) != 1:
             return Proposal([])
         return Proposal([Match(name, {"product": 1.0}) for name in names], decisive=True)
 
 
-def _words(key: str) -> frozenset[str]:
-    return frozenset(word for word in content_stems(key) if not word[0].isdigit()) - _UNITS
+def _words(key: str) -> list[str]:
+    return [word for word in content_stems(key) if not word[0].isdigit() and word not in _IGNORED]
 
 
-def _is_the_product(words: frozenset[str], name: Name) -> bool:
-    theirs = _words(name.key)
-    # Metoprolol succinate is always extended release. Plain diltiazem is not.
-    may_add = _IMPLIED if words & SALTS else _IMPLIED - _RELEASE
-    return words <= theirs and theirs - words <= may_add
+def _strengths_in_order(name: str, written: list[str]) -> list[str]:
+    """A combination's strengths, in the order in which the mention names its ingredients."""
+
+    def position(component: str) -> int:
+        own = set(_words(fold(component))) - _IMPLIED
+        return next((at for at, word in enumerate(written) if word in own), len(written))
+
+    return [s for part in sorted(name.split(" / "), key=position) for s in strengths(part)]
 
 
 @registry.misc("spacy_connorm.Products.v1")

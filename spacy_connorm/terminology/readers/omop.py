@@ -66,7 +66,7 @@ def read_omop(
 def _read_relationships(
     concepts: Path, builder: TerminologyBuilder, kept: set[str]
 ) -> dict[str, list[str]]:
-    """Add the parents and ingredients, and return the kept concepts that each other one leads to."""
+    """Add parents and ingredients, and return the kept concepts that each other one leads to."""
     mappings: dict[str, dict[str, list[str]]] = {name: defaultdict(list) for name in _MAPPINGS}
     columns = ["concept_id_1", "concept_id_2", "relationship_id", "invalid_reason"]
     for first, second, relation, invalid in _rows(concepts, "concept_relationship.csv", columns):
