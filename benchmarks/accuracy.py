@@ -61,6 +61,16 @@ def trained(corpus, data, split):
     score(name, spacy.load(Path("training", corpus, name)), corpus, split)
 
 
+def encoder(corpus, data, split):
+    """The workflow without the ranker, which a CPU is too slow to run on a large test set."""
+    python("scripts/prepare_corpus.py", corpus, data, f"corpus/{corpus}")
+    timed("Tuning", "-m", "spacy", "project", "run", "train-encoder", ".", "--vars.corpus", corpus)
+    nlp = spacy.load(Path("training", corpus, "encoder/model-best"))
+    if split == "test":
+        find_normalizer(nlp).add_mentions(read_docs(Path("corpus", corpus, "dev.spacy"), nlp.vocab))
+    score("Without the ranker", nlp, corpus, split)
+
+
 def untrained(corpus, data, split):
     """With threshold 0, since these corpora have almost no CUI-less mentions."""
     python("scripts/prepare_corpus.py", corpus, data, f"corpus/{corpus}")
@@ -118,12 +128,12 @@ def gsc(corpus, data, split):
 
 
 def main(
-    what: Literal["trained", "untrained", "synonyms", "folds", "gsc"],
+    what: Literal["trained", "encoder", "untrained", "synonyms", "folds", "gsc"],
     corpus: str,
     data: Path = Path("assets"),
     split: Literal["dev", "test"] = "test",
 ):
-    jobs = {job.__name__: job for job in (trained, untrained, synonyms, folds, gsc)}
+    jobs = {job.__name__: job for job in (trained, encoder, untrained, synonyms, folds, gsc)}
     jobs[what](corpus, data, split)
 
 

@@ -1,8 +1,11 @@
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..terminology.folding import fold
 from .debris import blank_placeholders, in_capitals
+
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n\s*\n")
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,10 @@ class Mention:
         return Mention(self.written, self.text, self.label, in_capitals=self.in_capitals)
 
     def context(self, words: int = 10) -> str:
-        return " ".join([*self.before.split()[-words:], *self.after.split()[:words]])
+        """The nearest words of its own sentence, or of those around if it stands alone."""
+        own = _SENTENCE_END.split(f"{self.before} ")[-1], _SENTENCE_END.split(self.after)[0]
+        before, after = own if any(map(str.strip, own)) else (self.before, self.after)
+        return " ".join([*before.split()[-words:], *after.split()[:words]])
 
     @cached_property
     def key(self) -> str:
