@@ -88,17 +88,17 @@ def synonyms(corpus, data, split):
     score("Tuned on synonyms", spacy.load(output), corpus, split)
 
 
-def folds(corpus, data, split):
+def folds(corpus, data, split, config="cpu_encoder", overrides=None):
     """The mean over the folds, with Student's interval of it."""
-    prepared = Path("corpus", f"{corpus}-folds")
+    prepared, output = Path("corpus", f"{corpus}-folds"), Path("metrics", f"{corpus}-{config}")
     python("scripts/prepare_corpus.py", corpus, data, prepared, "--fold", "all")
-    config, output = [Path("configs/cpu_encoder.cfg")], Path("metrics", f"{corpus}-folds")
+    configs = [Path("configs", f"{config}.cfg")]
     runs = [
-        run_experiment(config, f, output / f.name, {}, add_dev=True) for f in given_folds(prepared)
+        run_experiment(configs, fold, output / fold.name, overrides or {}, add_dev=True)
+        for fold in given_folds(prepared)
     ]
-    minutes = mean(run["cpu_encoder"]["training_minutes"] for run in runs)
-    print(f"\nA fold trains in {minutes:.1f} minutes.\n\n{HEADER}")
-    rows = [run["cpu_encoder + dev"] for run in runs]
+    print(f"\n{HEADER}")
+    rows = [run[f"{config} + dev"] for run in runs]
     keys = ("cui_acc", "cui_any_acc", "cui_recall", "calibration_error")
     figures = {key: mean(row[key] for row in rows) for key in keys}
     error = stats.sem([row["cui_acc"] for row in rows])
@@ -107,7 +107,12 @@ def folds(corpus, data, split):
         parts = [row[key] for row in rows if row[key]["mentions"]]
         right = sum(part["cui_acc"] * part["mentions"] for part in parts)
         figures[key] = {"cui_acc": right / sum(p["mentions"] for p in parts) if parts else None}
-    print_row("Tuned encoder, with dev mentions", figures)
+    print_row("With dev mentions", figures)
+
+
+def untuned_folds(corpus, data, split):
+    no_model = {"components.concept_normalizer.model": None, "training.max_steps": 1}
+    folds(corpus, data, split, "cpu", no_model)
 
 
 def gsc(corpus, data, split):
@@ -128,12 +133,15 @@ def gsc(corpus, data, split):
 
 
 def main(
-    what: Literal["trained", "encoder", "untrained", "synonyms", "folds", "gsc"],
+    what: Literal["trained", "encoder", "untrained", "synonyms", "folds", "untuned_folds", "gsc"],
     corpus: str,
     data: Path = Path("assets"),
     split: Literal["dev", "test"] = "test",
 ):
-    jobs = {job.__name__: job for job in (trained, encoder, untrained, synonyms, folds, gsc)}
+    jobs = {
+        job.__name__: job
+        for job in (trained, encoder, untrained, synonyms, folds, untuned_folds, gsc)
+    }
     jobs[what](corpus, data, split)
 
 
