@@ -125,8 +125,10 @@ def gsc(corpus, data, split):
     for title, nlp in pipelines.items():
         texts = read_corpus(data / "gsc-plus/GSCplus_dev_gold.tsv", Counter())
         docs = to_docs(nlp, texts, Counter(), "sc")
-        figures = report(find_normalizer(nlp).outcomes(docs))
         scores = nlp.evaluate([Example(nlp.make_doc(doc.text), doc) for doc in docs])
+        # Every gold span has a concept.
+        find_normalizer(nlp).threshold = 0
+        figures = report(find_normalizer(nlp).outcomes(docs))
         interval = " to ".join(f"{100 * bound:.1f}" for bound in figures["interval"])
         prf = " / ".join(f"{100 * scores[f'cui_{key}']:.1f}" for key in "prf")
         print(f"| {title} | {100 * figures['cui_acc']:.1f} | {interval} | {prf} |")
