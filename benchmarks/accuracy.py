@@ -27,6 +27,7 @@ HEADER = (
     "| Calibration error |"
 )
 TUNE_STEPS = 100
+NO_MODEL = {"components.concept_normalizer.model": None, "training.max_steps": 1}
 
 
 def python(*arguments):
@@ -61,14 +62,18 @@ def trained(corpus, data, split):
     score(name, spacy.load(Path("training", corpus, name)), corpus, split)
 
 
-def encoder(corpus, data, split):
-    """The workflow without the ranker, which a CPU is too slow to run on a large test set."""
-    python("scripts/prepare_corpus.py", corpus, data, f"corpus/{corpus}")
-    timed("Tuning", "-m", "spacy", "project", "run", "train-encoder", ".", "--vars.corpus", corpus)
-    nlp = spacy.load(Path("training", corpus, "encoder/model-best"))
+def untuned(corpus, data, split):
+    """The training mentions and the decision, with no transformer trained."""
+    folder, output = Path("corpus", corpus), Path("training", f"{corpus}-untuned")
+    python("scripts/prepare_corpus.py", corpus, data, folder)
+    settings = {f"paths.{part}": folder / f"{part}.spacy" for part in ("train", "dev")}
+    settings |= NO_MODEL | {"paths.terminology": folder / "terminology"}
+    options = [f"--{key}={'null' if value is None else value}" for key, value in settings.items()]
+    timed("Training", "-m", "spacy", "train", "configs/cpu.cfg", "--output", output, *options)
+    nlp = spacy.load(output / "model-best")
     if split == "test":
-        find_normalizer(nlp).add_mentions(read_docs(Path("corpus", corpus, "dev.spacy"), nlp.vocab))
-    score("Without the ranker", nlp, corpus, split)
+        find_normalizer(nlp).add_mentions(read_docs(folder / "dev.spacy", nlp.vocab))
+    score("No transformer trained", nlp, corpus, split)
 
 
 def untrained(corpus, data, split):
@@ -111,8 +116,7 @@ def folds(corpus, data, split, config="cpu_encoder", overrides=None):
 
 
 def untuned_folds(corpus, data, split):
-    no_model = {"components.concept_normalizer.model": None, "training.max_steps": 1}
-    folds(corpus, data, split, "cpu", no_model)
+    folds(corpus, data, split, "cpu", NO_MODEL)
 
 
 def gsc(corpus, data, split):
@@ -135,14 +139,14 @@ def gsc(corpus, data, split):
 
 
 def main(
-    what: Literal["trained", "encoder", "untrained", "synonyms", "folds", "untuned_folds", "gsc"],
+    what: Literal["trained", "untuned", "untrained", "synonyms", "folds", "untuned_folds", "gsc"],
     corpus: str,
     data: Path = Path("assets"),
     split: Literal["dev", "test"] = "test",
 ):
     jobs = {
         job.__name__: job
-        for job in (trained, encoder, untrained, synonyms, folds, untuned_folds, gsc)
+        for job in (trained, untuned, untrained, synonyms, folds, untuned_folds, gsc)
     }
     jobs[what](corpus, data, split)
 

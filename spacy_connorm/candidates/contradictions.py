@@ -26,7 +26,7 @@ _ANY = ""
 
 def contradicts(query: Query, candidate: Candidate) -> bool:
     """Whether a name of the candidate says the opposite of the mention, and none says the same."""
-    if "exact" in candidate.evidence or "product" in candidate.evidence or not candidate.answer:
+    if "exact" in candidate.evidence or not candidate.answer:
         return False
     keys = [name.key for name in query.names_of(candidate.answer)]
     if _is_another_kind(query.mention, keys) or _adds_a_level(query.mention.key, "".join(keys[:1])):

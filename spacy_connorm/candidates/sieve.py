@@ -105,7 +105,7 @@ class Sieve:
 
     def _best(self, query: Query, pool: _Pool) -> list[Candidate]:
         candidates: Iterable[Candidate] = pool.best_first()
-        if self.drop_contradictions:
+        if self.drop_contradictions and not pool.has_decisive:
             candidates = filterfalse(partial(contradicts, query), candidates)
         return list(islice(candidates, self.k))
 

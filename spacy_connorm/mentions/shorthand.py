@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..errors import ConnormError
 from ..sheets import header_key, open_sheet
-from ..terminology.folding import NUMBERED
+from ..terminology.folding import NUMBERED, fold
 
 DEFAULT_SHORTHAND = "default"
 ShorthandSource = str | Sequence[str] | None
@@ -44,6 +44,8 @@ class Shorthand:
     def __init__(self, source: ShorthandSource) -> None:
         self._paths = [source] if isinstance(source, str) else list(source or ())
         self._table: dict[str, Senses] | None = None
+        # Folded names that the user took from a concept, which the table must not give back.
+        self.unwanted: frozenset[str] = frozenset()
 
     @property
     def table(self) -> dict[str, Senses]:
@@ -91,7 +93,7 @@ class Shorthand:
     def _senses(self, written: str) -> Senses:
         key = table_key(written)
         if key in self.table:
-            return self.table[key]
+            return {} if self.unwanted and fold(written) in self.unwanted else self.table[key]
         if " " in written:
             return {}
         if written.endswith("s") and written[:-1].isupper() and len(written) > 2:

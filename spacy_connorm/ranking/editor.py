@@ -3,6 +3,7 @@
 import logging
 from copy import deepcopy
 from dataclasses import asdict
+from itertools import chain
 
 from ..errors import ConnormError
 from ..storage import State
@@ -82,10 +83,14 @@ class Editor:
             ]
             self.linker.change_terminology(edits.apply(terminology), records)
             self.trainer.forget_lists()
-            self.edits = edits
+            self._keep(edits)
+
+    def _keep(self, edits: Edits) -> None:
+        self.edits = edits
+        self.linker.shorthand.unwanted = frozenset(chain(*edits.removed_names.values()))
 
     def state(self) -> State:
         return {"edits": asdict(self.edits)}
 
     def restore(self, state: State) -> None:
-        self.edits = Edits(**state.get("edits", {}))
+        self._keep(Edits(**state.get("edits", {})))

@@ -20,6 +20,8 @@ from .linker import Linker
 _NEGATIVES = 100
 _SYNONYMS_ALONE = 80
 _LEARN_RATE = 1e-4
+# Pulled for long towards each other's old vectors, two synonyms would only change places.
+_STEPS_PER_REFRESH = 100
 
 
 class EncoderTuning:
@@ -88,7 +90,8 @@ def tune_on_synonyms(linker: Linker, steps: int) -> None:
     tuning = EncoderTuning(_SYNONYMS_ALONE, _NEGATIVES)
     rates: Any = warmup_linear(_LEARN_RATE, warmup_steps=steps // 10, total_steps=steps)
     optimizer = Adam(rates, L2=0.01, use_averages=False)
-    for _ in progress(range(steps), "Tuning the encoder", "steps"):
+    for step in progress(range(steps), "Tuning the encoder", "steps"):
+        dense.index(linker.dictionary, refresh=step % _STEPS_PER_REFRESH == 0)
         if tuning.update(dense, linker.dictionary, []) is None:
             raise ConnormError(
                 f"{linker.dictionary.terminology.name} has no synonyms to tune the encoder on."

@@ -49,7 +49,7 @@ def test_vectors_are_built_once_and_saved(terms, tiny_bert, tmp_path, connorm, e
 
 
 def test_a_bare_pipeline_encodes_only_candidates(terms, tiny_bert, encoded):
-    link(pipeline(terms, encoder={"name": tiny_bert}), "headaches")
+    link(pipeline(terms, encoder={"name": tiny_bert}), "odd headaches")
     assert "Headache" in encoded and "Pneumonia" not in encoded
 
 
@@ -115,9 +115,10 @@ def test_tuning_on_mentions_carries_over_to_the_rankers_run(sites, tiny_bert, tm
 
 def test_tuning_on_synonyms_alone(tiny_bert, tmp_path, connorm, monkeypatch):
     monkeypatch.setattr("spacy_connorm.ranking.tuning._LEARN_RATE", 0.003)
+    monkeypatch.setattr("spacy_connorm.ranking.tuning._STEPS_PER_REFRESH", 3)
     rows = [f"{s}-{t},{s} {t},{s} {w}" for s in SITES[:90] for t, w in TROUBLES.items()]
     table = write(tmp_path / "t.csv", "id,name,synonyms\n" + "\n".join(rows))
-    assert connorm("build", table, tmp_path / "out", "--encoder", tiny_bert, "--tune-steps", 150).ok
+    assert connorm("build", table, tmp_path / "out", "--encoder", tiny_bert, "--tune-steps", 60).ok
     assert recall_of_lay_terms(spacy.load(tmp_path / "out")) > 0.9
 
 

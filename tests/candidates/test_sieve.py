@@ -42,7 +42,7 @@ def test_an_ambiguous_one_is_pooled_with_the_inexact_stages_or_not(terms, stop, 
         ("SharedTokens", "infarctions, acute", "myocardialinfarction"),
         ("EditDistance", "myocardal infraction", "myocardal infracton"),
         ("Trigrams", "myocardialinfarct", "xyzzy"),
-        ("Contained", "two old heart attacks", "heart attacked"),
+        ("Contained", "two old heart attacks", "heart attacker"),
     ],
 )
 def test_each_inexact_stage(terms, stage, hit, miss):
@@ -71,6 +71,11 @@ def test_the_most_frequent_annotation_wins(nlp):
     doc = marked(nlp, "[ache], [ache], [ache]", ["S2", "S4", "S4"])
     nlp.initialize(lambda: examples(nlp, [doc]))
     assert link(nlp, "ache").cui == "S4"
+
+
+def test_a_decisive_match_is_never_dropped_as_a_contradiction(tmp_path):
+    nlp = pipeline(write(tmp_path / "t.csv", "id,name\n1,low sodium high potassium\n"))
+    assert link(nlp, "sodium low potassium high").cui == "1"
 
 
 def test_a_user_can_register_a_stage(terms):

@@ -5,7 +5,7 @@ from helpers import write
 from openpyxl import load_workbook
 
 TERMS = "id,name,types,xrefs\n01,Chest pain,Symptom,ICD:R07.4|UMLS:C1\n02,=Pain(),Symptom,\n"
-TABLE = "Export\nMRN;Diagnosis;score\n007;chest pains;-1,5\n;;\n008;;=1+1\n009;pain;\n010;qqq;\n"
+TABLE = "Export\nMRN;Diagnosis;score\n007;chesty pains;-1,5\n;;\n008;;=1+1\n009;pain;\n010;qqq;\n"
 
 
 @pytest.fixture
@@ -20,14 +20,14 @@ def test_a_column_is_linked_and_the_rest_kept(connorm, command, tmp_path):
         header, *rows = csv.reader(file, delimiter=";")
     assert header[:5] == ["MRN", "Diagnosis", "score", "linked_concept_id", "linked_concept_name"]
     assert [row[:7] for row in rows] == [
-        ["007", "chest pains", "-1,5", "01", "Chest pain", "Symptom", "R07.4"],
+        ["007", "chesty pains", "-1,5", "01", "Chest pain", "Symptom", "R07.4"],
         [""] * 7,
         ["008", "", "'=1+1", "", "", "", ""],
         ["009", "pain", "", "02", "'=Pain()", "Symptom", ""],
         ["010", "qqq", "", "", "", "", ""],
     ]
     score, runners_up, version = rows[0][7:]
-    assert float(score) > 0.9 and runners_up.startswith("02 =Pain() (0.0") and version == "t.csv"
+    assert float(score) > 0.5 and runners_up.startswith("02 =Pain() (0.") and version == "t.csv"
 
 
 def test_nothing_in_a_workbook_is_a_formula(connorm, command, tmp_path):

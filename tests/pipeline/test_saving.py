@@ -34,7 +34,8 @@ def test_a_saved_pipeline_needs_no_source_no_model_no_network_and_no_import(tiny
         str(expected._.cui_score),
     ]
     assert (
-        str(model).encode() not in (tmp_path / "moved/concept_normalizer/encoder.bin").read_bytes()
+        str(model).encode()
+        not in (tmp_path / "moved/concept_normalizer/encoder.model.bin").read_bytes()
     )
 
 

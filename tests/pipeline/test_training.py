@@ -3,7 +3,7 @@ import logging
 
 import pytest
 import spacy
-from helpers import ROOT, SITES, examples, link, marked, normalizer, pipeline, site_docs
+from helpers import ROOT, SITES, TROUBLES, examples, link, marked, normalizer, pipeline
 from spacy.cli.assemble import assemble_cli
 from spacy.cli.evaluate import evaluate
 from spacy.cli.train import train
@@ -14,6 +14,15 @@ from spacy_connorm import ConnormError
 from spacy_connorm.corpora import write_docs
 
 PREFIX = "components.concept_normalizer"
+
+
+def site_docs(nlp, sites):
+    """Two words stand for one, so that no substitute can be learned and the ranker is needed."""
+    return [
+        marked(nlp, f"Seen for [{site} {word} pain] today.", [f"{site}-{trouble}"])
+        for site in sites
+        for trouble, word in TROUBLES.items()
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +82,7 @@ def test_the_ranker_learns_to_link_concepts_never_seen_in_training(trained, sett
     assert (trained / "concept_normalizer" / "ranker.bin").is_file()
     assert accuracy(trained) >= 0.9
     nlp = spacy.load(trained)
-    assert link(nlp, "lip bleed").cui == "lip-hemorrhage"
+    assert link(nlp, "lip bleed pain").cui == "lip-hemorrhage"
     train(ROOT / "configs/cpu.cfg", tmp_path, overrides=settings | {f"{PREFIX}.model": None})
     assert accuracy(tmp_path / "model-best") < 0.7
 
@@ -102,7 +111,7 @@ def test_the_gpu_config_trains_with_a_small_model_in_its_place(settings, tmp_pat
 def test_alone_and_without_sentence_boundaries(settings, tmp_path):
     nlp = train_with({"concept_normalizer": None}, settings, tmp_path)
     assert nlp.meta["performance"]["cui_recall"] == 1.0
-    assert link(nlp, "kidney lump").candidates[0]["source"] == "training"
+    assert link(nlp, "kidney lump pain").candidates[0]["source"] == "training"
 
 
 def test_beside_an_ner(settings, tmp_path):
@@ -131,7 +140,7 @@ def test_a_little_more_training_keeps_the_rankers_weight(trained):
     decision = normalizer(nlp).linker.decision
     before = decision.parameters
     nlp.update(examples(nlp, site_docs(nlp, SITES[:14])), sgd=False)
-    link(nlp, "lip bleed")
+    link(nlp, "lip bleed pain")
     assert decision.parameters.weights != before.weights
     assert decision.parameters.with_ranker == before.with_ranker is not None
 
