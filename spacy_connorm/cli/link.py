@@ -10,12 +10,12 @@ import typer
 
 from ..errors import ConnormError
 from ..files import DEFAULT_ENCODING, check_not_an_input, plain_suffix, writing_text
+from ..lists import as_list
 from ..pipeline.columns import linked_rows, open_terms
 from ..pipeline.records import Record, link_notes
 from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
 from ..progress import progress
 from ..sheets import write_sheet
-from ..terminology.readers.release import as_list
 from .notes import JSON_SUFFIXES, SHEET_SUFFIXES, check_inputs, is_path, read_notes
 from .options import Encoding, NoEncoder, ReaderOptions, Threshold, terminology_source
 from .tables import print_table, printable

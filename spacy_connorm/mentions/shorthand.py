@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -120,7 +121,8 @@ class Shorthand:
 
 def table_key(abbreviation: str) -> str:
     """Some inventories write a slash as an underscore."""
-    return " ".join(abbreviation.lower().split()).replace(".", "").replace("_", "/")
+    words = unicodedata.normalize("NFKC", abbreviation).lower().split()
+    return " ".join(words).replace(".", "").replace("_", "/")
 
 
 def is_ordinary_word(text: str) -> bool:
@@ -163,7 +165,8 @@ def _read(path: Path) -> dict[str, Senses]:
 
 def _number(cell: str) -> float | None:
     """An empty cell counts as 1."""
-    text = cell.strip() or "1"
+    text = unicodedata.normalize("NFKC", cell).strip() or "1"
+    text = text.replace(",", "" if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) else ".")
     try:
         value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:

@@ -2,10 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
-
-from cachetools import LRUCache
 
 from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Sieve, Stage
 from ..candidates.wordings import senses_of
@@ -19,28 +17,13 @@ from ..terminology.folding import fold
 from .composites import add_composites
 from .cross_encoder import Ranker
 from .decision import Decision
-from .document import listen
 from .link import Link, Verdict
 from .readings import Resolve, read
+from .resolver import Resolver
 
-_CACHED_MENTIONS = 20_000
 _MENTIONS_PER_BATCH = 256
 _CONTEXT_TOKENS = 10
 _SURE = 0.85
-
-
-class _Cache(LRUCache[Mention, Verdict]):
-    def __init__(self) -> None:
-        super().__init__(_CACHED_MENTIONS)
-
-    def verdicts(
-        self, mentions: Sequence[Mention], decide: Callable[[list[Mention]], Iterable[Verdict]]
-    ) -> list[Verdict]:
-        found = {mention: self[mention] for mention in mentions if mention in self}
-        if new := [mention for mention in dict.fromkeys(mentions) if mention not in found]:
-            for mention, verdict in zip(new, decide(new), strict=True):
-                found[mention] = self[mention] = verdict
-        return [found[mention] for mention in mentions]
 
 
 class Linker:
@@ -67,8 +50,7 @@ class Linker:
         # The caches and the models' train and eval modes are shared between threads.
         self.lock = threading.RLock()
         self._dictionary: Dictionary | None = None
-        self._verdicts = _Cache()
-        self._literal_verdicts = _Cache()
+        self._resolver = Resolver(self)
         if generator.dense:
             generator.dense.encoder = encoder
         decision.start(self._level())
@@ -124,52 +106,20 @@ class Linker:
     ) -> list[list[Link]]:
         """A link for each mention of each document."""
         with self.lock:
-            resolved = iter(self._resolve([mention for group in documents for mention in group]))
-            links = []
-            for group in documents:
-                pairs = list(islice(resolved, len(group)))
-                verdicts = self._in_document(dict(pairs))
-                links.append([self._to_link(verdicts[mention], threshold) for mention, _ in pairs])
-            return links
+            return [
+                [self._to_link(verdict, threshold) for verdict in verdicts]
+                for verdicts in self._resolver(documents)
+            ]
 
     def sure_answers(self, texts: Sequence[str]) -> list[Answer]:
         """For each text, what it links to beyond doubt, or nothing."""
         with self.lock:
-            return [
-                verdict.answer(_SURE)[0] for verdict in self._cached(list(map(Mention.of, texts)))
-            ]
+            verdicts = self._resolver.read(list(map(Mention.of, texts)))
+        return [verdict.answer(_SURE)[0] for verdict in verdicts]
 
     def knows_short_form(self, short: str) -> bool:
-        return table_key(short) in self.shorthand.table or bool(
-            self.dictionary.equal_to(fold(short))
-        )
-
-    def _resolve(self, mentions: Sequence[Mention]) -> list[tuple[Mention, Verdict]]:
-        """Each mention, with its context only if that was needed, and its verdict."""
-        bare = list(map(self.bare, mentions))
-        resolved = list(zip(bare, self._cached(bare), strict=True))
-        rows = [row for row, (_, verdict) in enumerate(resolved) if verdict.is_ambiguous]
-        in_context = [mentions[row] for row in rows]
-        for row, mention, verdict in zip(rows, in_context, self._cached(in_context), strict=True):
-            resolved[row] = mention, verdict
-        return resolved
-
-    def _cached(self, mentions: Sequence[Mention]) -> list[Verdict]:
-        return self._verdicts.verdicts(mentions, self._interpret)
-
-    def _literal(self, mentions: Sequence[Mention]) -> list[Verdict]:
-        return self._literal_verdicts.verdicts(mentions, self._decide)
-
-    def _interpret(self, mentions: Sequence[Mention]) -> Iterable[Verdict]:
-        queries = list(map(self.query, mentions))
-        readings = self.readings(queries, lambda others: self._literal([q.mention for q in others]))
-        # Only a shared name needs its context here. The rest are as their bare mention was.
-        bare = list(map(self.bare, mentions))
-        needed = [
-            m if v.is_ambiguous else b
-            for m, b, v in zip(mentions, bare, self._literal(bare), strict=True)
-        ]
-        return map(self.decision.join_readings, self._literal(needed), readings)
+        is_name = bool(self.dictionary.equal_to(fold(short)))
+        return is_name or table_key(short) in self.shorthand.table
 
     def readings(self, queries: Sequence[Query], resolve: Resolve) -> list[Verdict | None]:
         """For each mention that can be read in other ways, the verdict on those."""
@@ -180,12 +130,6 @@ class Linker:
         verdicts = iter(read([job for job in jobs if job[1]], resolve, encoder))
         return [next(verdicts) if senses else None for _, senses in jobs]
 
-    def _in_document(self, verdicts: dict[Mention, Verdict]) -> dict[Mention, Verdict]:
-        if not self.decision.reads_document or len(verdicts) < 2:
-            return verdicts
-        heard = listen(verdicts, self.dictionary.terminology, self.knows_short_form, self._literal)
-        return {mention: self.decision.reconsider(echoes) for mention, echoes in heard.items()}
-
     def link_with_gold(
         self, mentions: Sequence[Mention], golds: Sequence[Answer | None], threshold: float | None
     ) -> list[Link]:
@@ -195,11 +139,11 @@ class Linker:
         pairs = list(zip(mentions, golds, strict=True))
         distinct = list(dict.fromkeys(pairs))
         with self.lock:
-            decided = self._decide([m for m, _ in distinct], [gold for _, gold in distinct])
+            decided = self.decide([m for m, _ in distinct], [gold for _, gold in distinct])
             verdicts = dict(zip(distinct, decided, strict=True))
         return [self._to_link(verdicts[pair], threshold) for pair in pairs]
 
-    def _decide(
+    def decide(
         self, mentions: Sequence[Mention], injected: Sequence[Answer | None] = ()
     ) -> Iterator[Verdict]:
         for start in progress(range(0, len(mentions), _MENTIONS_PER_BATCH), "Linking", "batches"):
@@ -253,8 +197,7 @@ class Linker:
 
     def clear_cache(self) -> None:
         """To be called after any change to the names or the weights."""
-        self._verdicts.clear()
-        self._literal_verdicts.clear()
+        self._resolver.clear()
 
     def state(self) -> State:
         state = self.dictionary.state()
@@ -273,6 +216,11 @@ class Linker:
             raise ConnormError(
                 "This pipeline's weights were fitted with its encoder, so it cannot be loaded "
                 "without one. Build or train another with encoder set to null."
+            )
+        if self.generator.dense is None and section("stages.dense", state):
+            raise ConnormError(
+                "This pipeline's weights were fitted with the dense stage, so it cannot be loaded "
+                "without it. Build another with --no-dense, or train one with dense set to false."
             )
         self._dictionary = Dictionary.restore(state)
         self.shorthand.from_bytes(state["shorthand"])

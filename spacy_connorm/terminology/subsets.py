@@ -8,9 +8,9 @@ import numpy as np
 
 from ..errors import ConnormError
 from ..files import read_lines
+from ..lists import as_list
 from .builder import TerminologyBuilder
 from .concept import NameKind
-from .readers.release import as_list
 from .store import Terminology
 
 

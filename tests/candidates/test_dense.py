@@ -48,6 +48,12 @@ def test_vectors_are_built_once_and_saved(terms, tiny_bert, tmp_path, connorm, e
     assert sorted(encoded) == ["Gout", "sugar disease", "zzz"]
 
 
+def test_its_weights_are_not_used_without_it(terms, tiny_bert, tmp_path):
+    pipeline(terms, encoder={"name": tiny_bert}, generator={"dense": True}).to_disk(tmp_path)
+    with pytest.raises(ConnormError, match="fitted with the dense stage"):
+        spacy.load(tmp_path, config={"components.concept_normalizer.generator.dense": False})
+
+
 def test_a_bare_pipeline_encodes_only_candidates(terms, tiny_bert, encoded):
     link(pipeline(terms, encoder={"name": tiny_bert}), "odd headaches")
     assert "Headache" in encoded and "Pneumonia" not in encoded

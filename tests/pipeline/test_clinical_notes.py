@@ -177,6 +177,7 @@ def test_every_sense_is_a_candidate_and_context_chooses(table):
         "abbreviation,sense\nZQ/X,anemia\nCAD,hernia\n",
         "abbreviation\tsense\tvariation\tCUI\tfrequency\nzq_x\tanemia\tZQ/X_4\tnull\t0.9\n"
         "zq_x\tedema\tZQ/X_1\tnull\t0.1\ncad\thernia\tCAD_1\tnull\t1\n",
+        "Abbreviation;Meaning;Prior\nＺＱ/X;anemia;0,9\nZQ/X;edema;0,1\nCAD;hernia;1\n",
         "GroupID|SF|LF\n1|zq/x|anemia\n2|C.A.D.|hernia\n",
     ],
 )

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...errors import ConnormError, located
 from ...files import DEFAULT_ENCODING, read_lines
+from ...lists import as_list
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from .release import as_list
 
 _SCOPES = {
     "EXACT": NameKind.SYNONYM,

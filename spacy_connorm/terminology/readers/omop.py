@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...lists import as_list
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from .release import as_list, beside, check_present, main_file, read_columns
+from .release import beside, check_present, main_file, read_columns
 
 # In the order of trust. Brand names have no "Maps to".
 _MAPPINGS = ("Maps to", "Concept replaced by", "Brand name of")

@@ -30,12 +30,6 @@ def main_file(path: Path, name: str) -> Path:
     return found[0]
 
 
-def as_list(value: str | Sequence[str] | None) -> list[str]:
-    """A list option, which may be typed as `A,B`."""
-    items = str(value).split(",") if isinstance(value, str | int) else value or ()
-    return [str(item).strip() for item in items]
-
-
 def check_present(wanted: Iterable[str], present: Set[str], what: str, path: Path) -> None:
     """A misspelt filter would silently give a smaller terminology."""
     if absent := sorted(set(wanted) - present):

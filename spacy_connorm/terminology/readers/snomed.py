@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ...errors import ConnormError
 from ...files import files_in
+from ...lists import as_list
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from .release import as_list, read_columns
+from .release import read_columns
 
 _FULLY_SPECIFIED_NAME = "900000000000003001"
 _PREFERRED = "900000000000548007"

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from ...errors import ConnormError
 from ...files import read_lines
+from ...lists import as_list
 from ...progress import progress
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from .release import as_list, beside, check_present, main_file
+from .release import beside, check_present, main_file
 
 CUI, LAT, TS, STT, ISPREF, SAB, TTY, CODE, STR, SRL, SUPPRESS = (
     0,
