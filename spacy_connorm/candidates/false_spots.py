@@ -21,7 +21,7 @@ _MIN_LETTERS = 2
 _MIN_SHARE_ALONE = 0.3
 _UNAMBIGUOUS = 0.9
 _REACH = 12
-_PREFIX = re.compile(r"\b(?:non|pre|post|anti|pseudo)-$|\b(?:dr|mr|mrs|ms)\.? $", re.IGNORECASE)
+_PREFIX = re.compile(r"\b(?:non|pre|anti|pseudo)-$|\b(?:dr|mr|mrs|ms)\.? $", re.IGNORECASE)
 _NEXT_WORD = re.compile(r" ([^\W_]+)")
 _LINE_START = re.compile(r"(?:^|\n)[ \t]*$")
 
