@@ -2,6 +2,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
+from math import isfinite
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +24,9 @@ from ..terminology import NameKind, Terminology, TerminologySource, load_termino
 from .extensions import register_extensions, write_links
 
 logger = logging.getLogger("spacy_connorm")
+
+# spaCy cannot save a pipeline whose loss is NaN, so a step that diverged reports this.
+_DIVERGED = 1e9
 
 
 class ConceptNormalizer(TrainablePipe):
@@ -164,7 +168,7 @@ class ConceptNormalizer(TrainablePipe):
         validate_examples(examples, "ConceptNormalizer.update")
         losses = {} if losses is None else losses
         loss = self.trainer.update([self._gold(example.reference) for example in examples])
-        losses[self.name] = losses.get(self.name, 0.0) + loss
+        losses[self.name] = losses.get(self.name, 0.0) + (loss if isfinite(loss) else _DIVERGED)
         self._report_other_spans(examples)
         if sgd:
             self.finish_update(sgd)
