@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..mentions.debris import in_capitals
@@ -51,7 +52,7 @@ def rewritings(text: str, dictionary: Dictionary, shorthand: Shorthand) -> Itera
 
 
 def _mended(text: str, literal: Sequence[Stem], dictionary: Dictionary) -> Iterator[list[Stem]]:
-    for first, second in zip(literal, literal[1:], strict=False):
+    for first, second in pairwise(literal):
         if _HYPHEN_AT_LINE_END.fullmatch(text, first.end, second.start):
             joined = stem(fold(text[first.start : first.end] + text[second.start : second.end]))
             if dictionary.known_words([joined]):

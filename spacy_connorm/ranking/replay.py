@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from spacy.util import minibatch
-
 from ..candidates import Answer, CandidateList, Query
 from ..mentions import Mention
 from .decision import Labelled
 from .document import Echoes, listen
 from .link import Verdict
 from .linker import Linker
-from .training_lists import lists_without_gold
+from .training_lists import generate_lists, lists_without_gold
 
 Documents = Sequence[Sequence[Labelled]]
 
@@ -70,7 +68,5 @@ class Replay:
     def _resolve(self, queries: Sequence[Query]) -> list[Verdict]:
         keys = [(id(query.hidden), query.mention) for query in queries]
         new = {key: q for key, q in zip(keys, queries, strict=True) if key not in self._lists}
-        for batch in minibatch(new, 128):
-            lists = self.linker.generate([new[key] for key in batch])
-            self._lists.update(zip(batch, lists, strict=True))
+        self._lists.update(zip(new, generate_lists(self.linker, list(new.values())), strict=True))
         return [self.decision.decide(self._lists[key]) for key in keys]

@@ -32,7 +32,7 @@ def decision_lists(
         groups.append(
             [(linker.query(m, hidden=hidden), linker.as_linked(gold)) for m, gold in distinct]
         )
-    lists = iter(_generate(linker, [query for group in groups for query, _ in group]))
+    lists = iter(generate_lists(linker, [query for group in groups for query, _ in group]))
     # A concept that exists only through this document is not there without it.
     return [
         [
@@ -71,10 +71,10 @@ def lists_without_gold(linker: Linker, examples: Sequence[Labelled]) -> list[Lab
         gone = frozenset(gold).union(*map(terminology.above, gold))
         hidden = replace(item.query.hidden, concepts=gone)
         queries.append(linker.query(item.query.mention, hidden=hidden))
-    return [Labelled(item, ()) for item in _generate(linker, queries)]
+    return [Labelled(item, ()) for item in generate_lists(linker, queries)]
 
 
-def _generate(linker: Linker, queries: Sequence[Query]) -> list[CandidateList]:
+def generate_lists(linker: Linker, queries: Sequence[Query]) -> list[CandidateList]:
     batches = progress(list(minibatch(queries, 128)), "Making lists", "batches")
     return [item for batch in batches for item in linker.generate(batch)]
 
