@@ -17,11 +17,10 @@ from spacy.util import minibatch
 import spacy_connorm.ranking
 from spacy_connorm.candidates import Hidden
 from spacy_connorm.mentions import Mention
-from spacy_connorm.mentions.composites import splits
 from spacy_connorm.ranking.composites import add_composites
 from spacy_connorm.ranking.decision import Labelled
 from spacy_connorm.ranking.evidence_decision import Parameters
-from spacy_connorm.ranking.features import list_features
+from spacy_connorm.ranking.features import add_features
 from spacy_connorm.terminology import NameKind
 from spacy_connorm.terminology.folding import content_stems, fold
 
@@ -83,7 +82,8 @@ class Examples:
         words = name.text.split()
         if len(words) < 3 or name.kind > NameKind.SYNONYM:
             return None
-        words.remove(min(words, key=lambda word: self.dictionary.word_weights([word.lower()])[0]))
+        lexicon = self.dictionary.lexicon
+        del words[lexicon.weights[lexicon.ids([word.lower() for word in words])].argmin()]
         text = " ".join(words)
         # Where the rest still names a parent, that is the answer: the text claims no more.
         return self._unless_a_name(
@@ -176,12 +176,10 @@ def fit(config):
 
 
 def fit_weights(decision, labelled):
-    for item, _ in labelled:
-        if not item.features or splits(item.query.mention.text):
-            item.features = [
-                {name: value for name, value in row.items() if name not in GIVEAWAYS}
-                for row in list_features(item)
-            ]
+    for batch in minibatch((item for item, _ in labelled), 500):
+        add_features(batch)
+        for item in batch:
+            item.features = item.features.without(GIVEAWAYS)
     decision.prior = Parameters({})
     decision.fit(labelled)
     weights = decision.parameters.weights | UNFITTABLE

@@ -1,7 +1,9 @@
 """The saved format: named arrays, blobs and JSON values, with a version and no pickle."""
 
 import json
+import os.path
 from collections.abc import Mapping
+from multiprocessing.context import get_spawning_popen
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +65,36 @@ def read_state(folder: Path) -> State:
         if path.suffix == ".bin":
             state[path.stem] = path.read_bytes()
         else:
-            state[path.stem] = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+            state[path.stem] = _map(path)
     return state
+
+
+def _map(path: Path) -> np.ndarray:
+    try:
+        mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (ValueError, EOFError):
+        raise _damaged(path) from None
+    mapped.opened = path.stat()
+    # A plain view is faster to index than a memmap.
+    return np.asarray(mapped)
+
+
+class _MappedAgain:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __reduce__(self) -> tuple:
+        return _map, (self.path,)
+
+
+def for_workers(value: Any) -> Any:
+    """What to pickle. A process that is being spawned maps an array's file, and gets no copy."""
+    mapped: Any = getattr(value, "base", None)
+    if not isinstance(mapped, np.memmap) or get_spawning_popen() is None:
+        return value
+    path = Path(str(mapped.filename))
+    is_same = path.exists() and os.path.samestat(path.stat(), vars(mapped)["opened"])
+    return _MappedAgain(path) if is_same and value.shape == mapped.shape else value
 
 
 def pack_state(state: State) -> bytes:

@@ -4,7 +4,7 @@ from . import stages
 from .dictionary import Dictionary
 from .encoder import Encoder
 from .query import Hidden, Query
-from .records import Annotation, Answer, Candidate, CandidateList, Match, Name, Proposal
+from .records import Annotation, Answer, Candidate, CandidateList, Match, Matches, Name, Proposal
 from .sieve import Sieve
 from .stages.base import Stage
 
@@ -17,6 +17,7 @@ __all__ = [
     "Encoder",
     "Hidden",
     "Match",
+    "Matches",
     "Name",
     "Proposal",
     "Query",

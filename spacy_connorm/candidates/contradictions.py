@@ -1,6 +1,6 @@
 """What no similarity may override: numerals, sides, negating prefixes and the kind of thing."""
 
-from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from ..mentions import Mention
@@ -8,94 +8,118 @@ from ..mentions.composites import splits
 from ..mentions.medications import SALTS
 from ..mentions.treatments import is_treatment_word, names_a_treatment
 from ..terminology.folding import stems
-from .query import Query
-from .records import Candidate
 
 # What a claim is about, such as ("number", "type"), and the values that a name gives it.
-Claims = dict[tuple[str, str], frozenset[str]]
+Claims = dict[tuple[str, str], set[str]]
 
-_SIDES = {"left": "side", "right": "side", "unilateral": "sides", "bilateral": "sides"}
-_OPPOSED_PREFIXES = [("hypo", "hyper"), ("brady", "tachy"), ("micro", "macro"), ("oligo", "poly")]
+SIDES = {"left": "side", "right": "side", "unilateral": "sides", "bilateral": "sides"}
+_PREFIX_PAIRS = [("hypo", "hyper"), ("brady", "tachy"), ("micro", "macro"), ("oligo", "poly")]
+OPPOSED_PREFIXES = tuple(prefix for pair in _PREFIX_PAIRS for prefix in pair)
 _NEGATING_PREFIXES = ("non", "un", "in", "an", "a")
+_SHORTEST_NEGATED = 5
 _UP = ["high", "increased", "elevated", "raised", "↑"]
 _DOWN = ["low", "decreased", "reduced", "diminished", "↓"]
-_LEVELS = dict.fromkeys(_UP, "up") | dict.fromkeys(_DOWN, "down")
+LEVELS = dict.fromkeys(_UP, "up") | dict.fromkeys(_DOWN, "down")
 _NOT_WHAT_IS_MEASURED = frozenset(["blood", "serum", "plasma", "circulating", "level", "of", "in"])
 _ANY = ""
 
 
-def contradicts(query: Query, candidate: Candidate) -> bool:
-    """Whether a name of the candidate says the opposite of the mention, and none says the same."""
-    if "exact" in candidate.evidence or not candidate.answer:
-        return False
-    keys = [name.key for name in query.names_of(candidate.answer)]
-    if _is_another_kind(query.mention, keys) or _adds_a_level(query.mention.key, "".join(keys[:1])):
+def contradicts(mention: Mention, keys: Sequence[str], is_contained: bool) -> bool:
+    """Whether one of a concept's names says the opposite of the mention, and none says the same.
+
+    keys: The names, the preferred one first.
+    is_contained: Whether one of them stands inside the mention.
+    """
+    if is_a_treatment(mention) and not any(is_treatment_word(w) for k in keys for w in k.split()):
         return True
-    theirs = list(map(claims, keys))
-    for topic, ours in claims(query.mention.key).items():
+    return _conflict(negations, mention.key, keys) or claims_otherwise(mention, keys, is_contained)
+
+
+def claims_otherwise(mention: Mention, keys: Sequence[str], is_contained: bool) -> bool:
+    """The part of `contradicts` that needs only the preferred name and those that have claims."""
+    return bool(keys) and (
+        _adds_a_level(mention.key, keys[0]) or _conflict(claims, mention.key, keys, is_contained)
+    )
+
+
+def is_a_treatment(mention: Mention) -> bool:
+    """A hernia repair is no hernia, nor an asthma inhaler asthma."""
+    return names_a_treatment(mention.key) and not splits(mention.text)
+
+
+def _conflict(
+    read: Callable[[str], Claims], key: str, keys: Sequence[str], is_contained: bool = False
+) -> bool:
+    theirs = list(map(read, keys))
+    for topic, ours in read(key).items():
         stated = [name[topic] for name in theirs if topic in name]
         if not stated or any(ours <= values or values <= ours for values in stated):
             continue
+        if topic[0] not in ("number", "letter") or topic in theirs[0]:
+            return True
         # A general concept can have a subtype among its synonyms: then only its own name counts.
-        may_be_general = (
-            topic[1] == _ANY or len(set(stated)) > 1 or "contained" in candidate.evidence
-        )
-        if topic[0] not in ("number", "letter") or not may_be_general or topic in theirs[0]:
+        if topic[1] != _ANY and not is_contained and all(v == stated[0] for v in stated):
             return True
     return False
-
-
-def _is_another_kind(mention: Mention, names: list[str]) -> bool:
-    """A hernia repair is no hernia, nor an asthma inhaler asthma."""
-    if not names_a_treatment(mention.key) or splits(mention.text):
-        return False
-    return not any(is_treatment_word(word) for name in names for word in name.split())
 
 
 def _adds_a_level(key: str, preferred: str) -> bool:
     """The bare "testosterone" is no increased testosterone."""
     ours, theirs = set(key.split()), set(preferred.split())
-    return ours < theirs and ours.isdisjoint(_LEVELS) and not theirs.isdisjoint(_LEVELS)
+    return ours < theirs and ours.isdisjoint(LEVELS) and not theirs.isdisjoint(LEVELS)
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=50_000)
 def claims(key: str) -> Claims:
-    words = stems(key)
-    found: dict[tuple[str, str], set[str]] = defaultdict(set)
+    words, previous = stems(key), _ANY
+    found: Claims = {}
     for position, word in enumerate(words):
-        previous = words[position - 1] if position else _ANY
-        if word[0].isdigit() or _is_letter(word, previous):
+        if word[0].isdigit() or (len(word) == 1 and _is_letter(word, previous)):
             kind = "number" if word[0].isdigit() else "letter"
-            found[kind, _ANY].add(word)
-            found[kind, previous].add(word)
-        elif word in SALTS:
-            found["salt", _ANY].add(word)
-        elif word in _SIDES:
-            found[_SIDES[word], _ANY].add(word)
-        elif word in _LEVELS:
+            found.setdefault((kind, _ANY), set()).add(word)
+            found.setdefault((kind, previous), set()).add(word)
+        elif word in SALTS or word in SIDES:
+            found.setdefault((SIDES.get(word, "salt"), _ANY), set()).add(word)
+        elif word in LEVELS:
             following = words[position + 1 :] or words[:position]
             measured = next((w for w in following if w not in _NOT_WHAT_IS_MEASURED), _ANY)
-            found["level", measured].add(_LEVELS[word])
-        elif len(word) > 3:
-            found["holds", word].add("no" if previous == "non" else "yes")
-            for topic, value in _prefix_claims(word, words[position + 1 : position + 2]):
-                found[topic].add(value)
-    return {topic: frozenset(values) for topic, values in found.items()}
+            found.setdefault(("level", measured), set()).add(LEVELS[word])
+        elif word.startswith(OPPOSED_PREFIXES):
+            [(topic, prefix)] = [(p[0], x) for p in _PREFIX_PAIRS for x in p if word.startswith(x)]
+            root = word.removeprefix(prefix) or "".join(words[position + 1 : position + 2])
+            found.setdefault((topic, root[:4]), set()).add(prefix)
+        previous = word
+    return found
 
 
 def _is_letter(word: str, previous: str) -> bool:
     """As in "hepatitis B", but not the article, nor the X of "X-linked"."""
-    return len(word) == 1 and word.isalpha() and word != "x" and (word != "a" or bool(previous))
+    return word.isalpha() and word != "x" and (word != "a" or bool(previous))
 
 
-def _prefix_claims(word: str, following: list[str]) -> list[tuple[tuple[str, str], str]]:
-    found = []
-    for pair in _OPPOSED_PREFIXES:
-        for prefix in pair:
-            if word.startswith(prefix):
-                root = word.removeprefix(prefix) or "".join(following)
-                found.append(((pair[0], root[:4]), prefix))
-    for prefix in _NEGATING_PREFIXES:
-        if word.startswith(prefix) and len(word) >= len(prefix) + 5:
-            found.append((("holds", word.removeprefix(prefix)), "no"))
+@lru_cache(maxsize=50_000)
+def negations(key: str) -> Claims:
+    found: Claims = {}
+    words = stems(key)
+    for previous, word in zip([_ANY, *words], words, strict=False):
+        if len(word) > 3:
+            found.setdefault(("holds", word), set()).add("no" if previous == "non" else "yes")
+            for root in _negated_by(word):
+                found.setdefault(("holds", root), set()).add("no")
     return found
+
+
+def _negated_by(word: str) -> list[str]:
+    if not word.startswith(_NEGATING_PREFIXES):
+        return []
+    roots = (word.removeprefix(prefix) for prefix in _NEGATING_PREFIXES)
+    return [root for root in roots if _SHORTEST_NEGATED <= len(root) < len(word)]
+
+
+def opposites(words: Sequence[str]) -> list[str]:
+    """Stems, most of them no words, without which no name denies what these say, but by "non"."""
+    found = [root for word in words for root in _negated_by(word)]
+    found += [p + w for w in words if len(w) >= _SHORTEST_NEGATED for p in _NEGATING_PREFIXES]
+    return found + [
+        word for previous, word in zip(words, words[1:], strict=False) if previous == "non"
+    ]

@@ -1,8 +1,8 @@
 import json
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +11,17 @@ from ..errors import ConnormError
 from ..progress import progress
 from ..storage import State, nest, section
 from ..terminology import NameKind, Terminology
-from ..terminology.arrays import Strings, hash_string, hash_strings
-from ..terminology.folding import fold, is_code
-from .name_index import Field, NameIndex, content_words, features_of, hashed_stems
+from ..terminology.arrays import Strings
+from ..terminology.folding import fold
+from .catalogue import Catalogue
+from .lexicon import Lexicon
+from .name_index import NameIndex
 from .records import Answer, Name
 from .substitutes import Substitutes
 
 logger = logging.getLogger("spacy_connorm")
 
 _KINDS = list(NameKind)
-_DECODED_NAMES = 100_000
 
 
 class Dictionary:
@@ -30,13 +31,16 @@ class Dictionary:
     of their own that is rebuilt after a change.
     """
 
-    def __init__(self, terminology: Terminology, index: NameIndex | None = None) -> None:
+    def __init__(
+        self, terminology: Terminology, saved: tuple[NameIndex, Substitutes] | None = None
+    ) -> None:
         self.terminology = terminology
         terminology.added_names = {}
-        if index is None:
+        if saved is None:
             keys = Strings.of(map(fold, progress(terminology.names, "Indexing", "names")))
-            index = NameIndex.build(keys, terminology.name_concepts)
-        self.index = index
+            index = NameIndex.build(keys)
+            saved = index, Catalogue(terminology, index, None, []).own_substitutes
+        self.index, self._substitutes = saved
         # How often each key was annotated with each answer, and each concept under any key.
         self.counts: Counter[tuple[str, Answer]] = Counter()
         self.concept_counts: Counter[int] = Counter()
@@ -44,18 +48,27 @@ class Dictionary:
         self.documents: Counter[tuple[str, Answer]] = Counter()
         # Names whose concepts this terminology lacks. They wake if a later one has them.
         self.dormant: list[dict[str, Any]] = []
-        self._decoded: dict[int, Name] = {}
         self.extra_names: list[Name] = []
         self._extra_by_key: dict[str, list[Name]] = defaultdict(list)
         self._extra_by_answer: dict[Answer, list[Name]] = defaultdict(list)
-        self._extra_index: NameIndex | None = None
-        self._extra_substitutes: Substitutes | None = None
+        self._catalogue: Catalogue | None = None
         logger.info(
             "Terminology: %s, version %s, %d concepts",
             terminology.name,
             terminology.version or "not stated",
             len(terminology),
         )
+
+    @property
+    def catalogue(self) -> Catalogue:
+        if self._catalogue is None:
+            names = self.extra_names
+            self._catalogue = Catalogue(self.terminology, self.index, self._substitutes, names)
+        return self._catalogue
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.catalogue.lexicon
 
     def answer_for(self, cuis: Iterable[str]) -> Answer | None:
         """None if any of the IDs is unknown."""
@@ -82,10 +95,11 @@ class Dictionary:
         twins = self._extra_by_key[name.key]
         identity = name.text.lower(), name.answer, name.kind
         if all((twin.text.lower(), twin.answer, twin.kind) != identity for twin in twins):
+            name = name._replace(entry=len(self.index.keys) + len(self.extra_names))
             twins.append(name)
             self.extra_names.append(name)
             self._extra_by_answer[name.answer].append(name)
-            self._extra_index = self._extra_substitutes = None
+            self._catalogue = None
             if name.kind == NameKind.ADDED:
                 self.terminology.added_names.setdefault(name.answer[0], []).append(name.text)
 
@@ -102,92 +116,39 @@ class Dictionary:
     def equal_to(self, key: str) -> list[Name]:
         return [*self._extra_by_key.get(key, ()), *map(self.name, self.index.equal_to(key))]
 
-    def similar_to(
-        self, key: str, field: Field, limit: int, concepts: np.ndarray | None = None
-    ) -> list[tuple[Name, float]]:
-        """Names by cosine, best first. `concepts` is a mask of the concepts to search."""
-        features = features_of(key, field)
-        postings = getattr(self.index, field)
-        extra = getattr(self._indexed_extra(), field) if self.extra_names else None
-        found: list[tuple[Name, float]] = []
-        if extra:
-            norm = float(np.linalg.norm(extra.weigh(features, postings)))
-            rows, scores = extra.search(features, norm, limit)
-            found += zip((self.extra_names[row] for row in rows), scores.tolist(), strict=True)
-        norm = float(np.linalg.norm(postings.weigh(features, extra)))
-        owners = self.terminology.name_concepts
-        allowed = None if concepts is None else lambda rows: concepts[owners[rows]]
-        rows, scores = postings.search(features, norm, limit, allowed)
-        found += zip(map(self.name, rows.tolist()), scores.tolist(), strict=True)
-        return sorted(found, key=lambda pair: -pair[1])
+    def name(self, entry: int) -> Name:
+        if entry >= len(self.index.keys):
+            return self.extra_names[entry - len(self.index.keys)]
+        terminology = self.terminology
+        answer, kind = terminology.name_concepts.item(entry), terminology.name_kinds.item(entry)
+        return Name(
+            terminology.names[entry], self.index.keys[entry], (answer,), _KINDS[kind], entry
+        )
 
-    def found_in(self, words: Sequence[str]) -> Iterator[tuple[int, int, Name]]:
-        """Names that occur in a sequence of stems, with their first word and their end."""
-        if self.extra_names:
-            for start, end, rows in self._indexed_extra().found_in(words):
-                yield from ((start, end, self.extra_names[row]) for row in rows)
-        for start, end, rows in self.index.found_in(words):
-            yield from ((start, end, self.name(row)) for row in rows)
+    def names(self, entries: np.ndarray) -> list[Name]:
+        """Many at once, at a third of the cost."""
+        terminology, rows = self.terminology, entries[entries < len(self.index.keys)]
+        fields = zip(
+            terminology.names.take(rows),
+            self.index.keys.take(rows),
+            zip(terminology.name_concepts[rows].tolist()),
+            map(_KINDS.__getitem__, terminology.name_kinds[rows].tolist()),
+            rows.tolist(),
+            strict=True,
+        )
+        own: Any = map(tuple.__new__, repeat(Name), fields)
+        if len(rows) == len(entries):
+            return list(own)
+        places = (entries - len(self.index.keys)).tolist()
+        return [next(own) if place < 0 else self.extra_names[place] for place in places]
 
-    def with_bags(self, bags: Sequence[int]) -> list[tuple[int, Name]]:
-        """Names by the sum of their content words' hashes, each with the position of that sum."""
-        hashes = np.array(bags, np.uint64)
-        found = [(at, self.name(row)) for at, row in self.index.bags.find_each(hashes)]
-        if self.extra_names:
-            extra = self._indexed_extra().bags.find_each(hashes)
-            found = [*((at, self.extra_names[row]) for at, row in extra), *found]
-        return sorted(found, key=lambda pair: pair[0])
+    def keys(self, entries: np.ndarray) -> list[str]:
+        places = entries - len(self.index.keys)
+        own = iter(self.index.keys.take(entries[places < 0]))
+        return [next(own) if at < 0 else self.extra_names[at].key for at in places.tolist()]
 
-    def substitutes(self, word: str) -> dict[int, float]:
-        """The hashes of the stems that can stand for this one, strongest first."""
-        if is_code(word):
-            return {}
-        found = self.index.substitutes.of(hash_string(word))
-        if self.extra_names:
-            for other, strength in self._learned_substitutes().of(hash_string(word)).items():
-                found[other] = max(strength, found.get(other, 0.0))
-        return dict(sorted(found.items(), key=lambda pair: -pair[1]))
-
-    def _learned_substitutes(self) -> Substitutes:
-        if self._extra_substitutes is None:
-            answers = [answer for answer in self._extra_by_answer if len(answer) == 1]
-            names = [name for answer in answers for name in self.names_of(answer)]
-            words = content_words(hashed_stems(name.key for name in names))
-            concepts = np.array([name.answer[0] for name in names], int)
-            self._extra_substitutes = Substitutes.learn(words, concepts)
-        return self._extra_substitutes
-
-    def known_words(self, words: Sequence[str], to_stem: Callable[[str], str] = str) -> list[str]:
-        """Those of the stems, or of the words once stemmed, that some name has."""
-        features = hash_strings(map(to_stem, words)).astype(np.uint32)
-        known = self.index.tokens.knows(features)
-        if self.extra_names:
-            known |= self._indexed_extra().tokens.knows(features)
-        return list(dict.fromkeys(compress(words, known)))
-
-    def word_weights(self, words: Sequence[str]) -> list[float]:
-        """The inverse frequency of each stem among the terminology's names."""
-        return self.index.tokens.weigh(hash_strings(words).astype(np.uint32)).tolist()
-
-    def name(self, row: int) -> Name:
-        name = self._decoded.get(row)
-        if name is None:
-            # Emptied when full: an LRU cache's bookkeeping would cost as much as it saves.
-            if len(self._decoded) >= _DECODED_NAMES:
-                self._decoded.clear()
-            name = self._decoded[row] = Name(
-                self.terminology.names[row],
-                self.index.keys[row],
-                (self.terminology.name_concepts.item(row),),
-                _KINDS[self.terminology.name_kinds.item(row)],
-            )
-        return name
-
-    def _indexed_extra(self) -> NameIndex:
-        if self._extra_index is None:
-            keys = Strings.of(name.key for name in self.extra_names)
-            self._extra_index = NameIndex.build(keys, np.arange(len(keys)), like=self.index)
-        return self._extra_index
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_catalogue": None}
 
     def records(self) -> list[dict[str, Any]]:
         """The extra names by concept ID, to outlive this terminology. An added one has no count."""
@@ -221,12 +182,14 @@ class Dictionary:
         return {
             **nest("terminology", self.terminology.state()),
             **nest("index", self.index.state()),
+            **nest("substitutes", self._substitutes.state()),
             "extra_names": json.dumps(self.records()).encode(),
         }
 
     @classmethod
     def restore(cls, state: State) -> Self:
         terminology = Terminology.restore(section("terminology", state))
-        dictionary = cls(terminology, NameIndex.restore(section("index", state)))
+        index = NameIndex.restore(section("index", state))
+        dictionary = cls(terminology, (index, Substitutes.restore(section("substitutes", state))))
         dictionary.add_records(json.loads(state["extra_names"]))
         return dictionary

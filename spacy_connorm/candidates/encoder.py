@@ -11,6 +11,8 @@ from .records import Candidate, CandidateList
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _CACHED_VECTORS = 50_000
 _DESCRIBING_NAMES = 3
+_RESCORED = 8
+_VOUCHING = frozenset(["exact", "reworded", "contained", "short_form"])
 # Tuning sees a text about once, so dropout would only slow it down.
 _NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
@@ -49,18 +51,20 @@ class Encoder:
         return vectors
 
     def rescore(self, lists: Sequence[CandidateList]) -> None:
-        """Add `encoder` to each candidate's evidence, and put its nearest name first."""
-        in_doubt = [item for item in lists if item.candidates and not item.settled]
-        texts = [item.query.mention.text for item in in_doubt]
-        texts += [name.text for item in in_doubt for c in item.candidates for name in c.names]
-        vectors = self.encode(texts)
-        for item in in_doubt:
+        """Add `encoder` to each candidate's evidence: the cosine of the name that matched first.
+
+        Only the most promising are encoded. The rest get the lowest cosine among those.
+        """
+        jobs = [(item, _promising(item)) for item in lists if item.candidates and not item.settled]
+        texts = [item.query.mention.text for item, _ in jobs]
+        vectors = self.encode(texts + [c.names[0].text for _, read in jobs for c in read])
+        for item, read in jobs:
             mention = vectors[item.query.mention.text]
+            for candidate in read:
+                candidate.evidence["encoder"] = float(vectors[candidate.names[0].text] @ mention)
+            lowest = min(candidate.evidence["encoder"] for candidate in read)
             for candidate in item.candidates:
-                cosines = {name: float(vectors[name.text] @ mention) for name in candidate.names}
-                # Rounded, because the last digits depend on what else was in the batch.
-                candidate.names.sort(key=lambda name: -round(cosines[name], 4))
-                candidate.evidence["encoder"] = cosines[candidate.names[0]]
+                candidate.evidence.setdefault("encoder", lowest)
 
     def read_context(self, lists: Sequence[CandidateList]) -> None:
         """Add `context` where names cannot decide: how well each concept fits the words around."""
@@ -89,6 +93,14 @@ class Encoder:
         self.model.from_bytes(state["model"])
         self.knows_mentions = state["knows_mentions"]
         self.mark_changed()
+
+
+def _promising(item: CandidateList) -> list[Candidate]:
+    """The sieve's first, and those that a narrower stage vouches for."""
+    named = [candidate for candidate in item.candidates if candidate.names]
+    return named[:_RESCORED] + [
+        c for c in named[_RESCORED:] if not _VOUCHING.isdisjoint(c.evidence)
+    ]
 
 
 def _describe(item: CandidateList, candidate: Candidate) -> str:

@@ -1,139 +1,143 @@
 """The search structures over a list of names."""
 
+import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, Self
+from typing import NamedTuple, Self
 
-import ahocorasick
 import numpy as np
 
 from ..terminology.arrays import Arrays, HashIndex, Ragged, Strings, hash_string, hash_strings
-from ..terminology.folding import FUNCTION_WORDS, stems
-from .postings import Postings
-from .substitutes import Substitutes, bag_hashes
+from ..terminology.folding import FUNCTION_WORDS, stem
+from .occurrences import anchors_of
+from .postings import Postings, Wanted, distinct_in_rows, inverse_frequencies
+from .substitutes import bag_hashes
+from .vocabulary import Vocabulary
 
-Field = Literal["tokens", "trigrams"]
+_BUDGET_PER_ROOT_OF_SIZE = 3.0
+
+
+class Similar(NamedTuple):
+    """Names for some queries, with the TF-IDF cosines of their words and of their trigrams."""
+
+    queries: np.ndarray
+    rows: np.ndarray
+    tokens: np.ndarray
+    trigrams: np.ndarray
 
 
 class NameIndex(Arrays):
     parts = {
         "keys": Strings,
         "exact": HashIndex,
-        "tokens": Postings,
-        "trigrams": Postings,
+        "vocabulary": Vocabulary,
+        "word_weights": np.ndarray,
+        "postings": Postings,
+        "token_norms": np.ndarray,
+        "trigram_norms": np.ndarray,
         "anchors": HashIndex,
         "bags": HashIndex,
-        "substitutes": Substitutes,
     }
 
     def __init__(
         self,
         keys: Strings,
         exact: HashIndex,
-        tokens: Postings,
-        trigrams: Postings,
+        vocabulary: Vocabulary,
+        word_weights: np.ndarray,
+        postings: Postings,
+        token_norms: np.ndarray,
+        trigram_norms: np.ndarray,
         anchors: HashIndex,
         bags: HashIndex,
-        substitutes: Substitutes,
     ) -> None:
         self.keys = keys
         self.exact = exact
-        self.tokens = tokens
-        self.trigrams = trigrams
+        self.vocabulary = vocabulary
+        self.word_weights = word_weights
+        self.postings = postings
+        self.token_norms = token_norms
+        self.trigram_norms = trigram_norms
         self.anchors = anchors
         self.bags = bags
-        self.substitutes = substitutes
 
     @classmethod
-    def build(cls, keys: Strings, concepts: np.ndarray, like: "NameIndex | None" = None) -> Self:
-        """`concepts` is equal for synonyms. The names of `like` count towards the weights."""
-        words = hashed_stems(keys)
-        tokens = words.values.astype(np.uint32), words.owners()
-        content = content_words(words)
+    def build(cls, keys: Strings, like: "NameIndex | None" = None) -> Self:
+        """What `like` knows weighs as it does there, so that the cosines of the two compare."""
+        words, names = _stems(keys)
+        features = distinct_in_rows(names)
+        counts = np.bincount(features.values, minlength=len(words))
+        total = len(keys) + (len(like.keys) if like else 0)
+        vocabulary = Vocabulary.build(words, counts, total, like.vocabulary if like else None)
+        del words
+        weights = inverse_frequencies(total, counts)
+        if like:
+            known = like.vocabulary.ids(vocabulary.hashes)
+            weights[known >= 0] = like.word_weights[known[known >= 0]]
+        token_norms = np.sqrt(features.sums((weights**2)[features.values]))
+        trigram_norms = np.concatenate([vocabulary.norms_of(c) for _, c in features.chunks()])
+        bags = [bag_hashes(_content_words(c, vocabulary.hashes)) for _, c in names.chunks()]
         return cls(
             keys,
             HashIndex.build(hash_strings(keys)),
-            Postings.build(*tokens, len(keys), like.tokens if like else None),
-            Postings.build(*_trigrams(keys), len(keys), like.trigrams if like else None),
-            _anchors(words),
-            HashIndex.build(bag_hashes(content)),
-            Substitutes.learn(content, concepts),
+            vocabulary,
+            weights,
+            Postings.build(features, len(vocabulary), token_norms),
+            token_norms,
+            trigram_norms,
+            anchors_of(names, vocabulary.hashes, weights),
+            HashIndex.build(np.concatenate(bags)),
         )
 
     def equal_to(self, key: str) -> list[int]:
-        return [row for row in self.exact.get(key) if self.keys[row] == key]
+        return [row for row in self.exact.get(hash_string(key)) if self.keys[row] == key]
 
-    def found_in(self, words: Sequence[str]) -> Iterator[tuple[int, int, list[int]]]:
-        """Each run of these stems that is a name: its first word, its end and the names' rows.
+    def similar_to(
+        self, words: Sequence[str], weights: np.ndarray, texts: Ragged, efforts: np.ndarray
+    ) -> Iterator[Similar]:
+        """Names that have a word of a text, or a word spelled like one.
 
-        An automaton of all names would take gigabytes for UMLS and could not be memory-mapped.
-        This one is made for the occasion, from the names whose anchor is among the words.
+        texts: Distinct positions among the `words`, which have these `weights`.
+        efforts: For each text, how many times the usual number of names to score.
         """
-        hashes = hash_strings(words)
-        anchors = np.unique(np.concatenate([hashes, _pair(hashes[:-1], hashes[1:])]))
-        patterns: dict[str, list[int]] = defaultdict(list)
-        for row in sorted(self.anchors.find(anchors)):
-            patterns[f" {' '.join(stems(self.keys[row]))} "].append(row)
-        if not patterns:
+        if not len(self.vocabulary):
             return
-        automaton = ahocorasick.Automaton()
-        for pattern, rows in patterns.items():
-            automaton.add_word(pattern, (pattern.count(" ") - 1, rows))
-        automaton.make_automaton()
-        word_ends = np.cumsum([len(word) + 1 for word in words])
-        for position, (length, rows) in automaton.iter(f" {' '.join(words)} "):
-            end = int(word_ends.searchsorted(position)) + 1
-            yield end - length, end, rows
+        ids = self.vocabulary.ids(hash_strings(words))
+        token_norms = np.sqrt(texts.sums(weights[texts.values] ** 2))
+        near, trigram_norms = self.vocabulary.near(words, ids, texts)
+        chosen = Ragged.group(near.owners, np.arange(len(near.owners)), len(words))
+        chosen = chosen.take(texts.values)
+        is_same = near.words == ids[near.owners]
+        wanted = Wanted(
+            texts.owners()[chosen.owners()],
+            near.words[chosen.values],
+            near.cosines[chosen.values],
+            ((is_same * weights[near.owners] ** 2)[chosen.values], near.dots[chosen.values]),
+        )
+        budget = max(200, _BUDGET_PER_ROOT_OF_SIZE * math.sqrt(len(self.keys)))
+        found = self.postings.search(wanted, (budget * efforts).astype(int))
+        for queries, rows, [tokens, trigrams] in found:
+            tokens /= self.token_norms[rows] * token_norms[queries]
+            trigrams /= self.trigram_norms[rows] * trigram_norms[queries]
+            yield Similar(queries, rows, np.minimum(1, tokens), np.minimum(1, trigrams))
 
 
-def hashed_stems(keys: Iterable[str]) -> Ragged:
-    hashes, offsets = array("Q"), array("q", [0])
-    for key in keys:
-        hashes.extend(map(hash_string, stems(key)))
-        offsets.append(len(hashes))
-    return Ragged(np.asarray(hashes), np.asarray(offsets))
-
-
-def content_words(words: Ragged) -> Ragged:
+def _content_words(names: Ragged, hashes: np.ndarray) -> Ragged:
+    """The hashes of word IDs, without the function words."""
+    words = Ragged(hashes[names.values], names.offsets)
     return words.select(~np.isin(words.values, hash_strings(FUNCTION_WORDS)))
 
 
-def features_of(key: str, field: Field) -> np.ndarray:
-    if field == "tokens":
-        return np.unique(hash_strings(stems(key)).astype(np.uint32))
-    return np.unique(_windows(np.frombuffer(f" {key} ".encode(), np.uint8)))
-
-
-def _windows(data: np.ndarray) -> np.ndarray:
-    codes = data[:-2].astype(np.uint32)
-    for following in (data[1:-1], data[2:]):
-        codes <<= 8
-        codes |= following
-    return codes
-
-
-def _trigrams(keys: Strings) -> tuple[np.ndarray, np.ndarray]:
-    """The trigram around each byte of each key, with a space beyond either end, and its row."""
-    spaced = np.insert(keys.data, keys.offsets, ord(" "))
-    is_separator = np.zeros(len(spaced), bool)
-    is_separator[keys.offsets + np.arange(len(keys.offsets))] = True
-    return _windows(spaced)[~is_separator[1:-1]], Ragged(keys.data, keys.offsets).owners()
-
-
-def _pair(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return first * np.uint64(0x9E3779B97F4A7C15) + second
-
-
-def _anchors(words: Ragged) -> HashIndex:
-    """Each name under its rarest pair of adjacent words, or under its only word."""
-    owners = words.owners()
-    inside = owners[:-1] == owners[1:]
-    alone = np.diff(words.offsets)[owners] == 1
-    pairs = _pair(words.values[:-1], words.values[1:])
-    hashes = np.concatenate([pairs[inside], words.values[alone]])
-    rows = np.concatenate([owners[:-1][inside], owners[alone]])
-    _, inverse, counts = np.unique(hashes, return_inverse=True, return_counts=True)
-    order = np.lexsort((counts[inverse], rows))
-    rarest = order[np.unique(rows[order], return_index=True)[1]]
-    return HashIndex.build(hashes[rarest], rows[rarest])
+def _stems(keys: Iterable[str]) -> tuple[list[str], Ragged]:
+    """The sorted stems, and each key as positions among them."""
+    numbers: dict[str, int] = defaultdict(lambda: len(numbers))
+    values, offsets = array("i"), array("q", [0])
+    for key in keys:
+        values.extend(map(numbers.__getitem__, key.split()))
+        offsets.append(len(values))
+    stems = list(map(stem, numbers))
+    ordered = sorted(set(stems))
+    ids = dict(zip(ordered, range(len(ordered)), strict=True))
+    renumbered = np.fromiter(map(ids.__getitem__, stems), np.int32)
+    return ordered, Ragged(renumbered[np.asarray(values)], np.asarray(offsets))

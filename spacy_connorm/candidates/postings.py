@@ -1,111 +1,101 @@
-"""An inverted index that ranks rows by the IDF-weighted cosine of their features."""
+"""An inverted index that finds and scores rows for a whole batch of queries."""
 
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..terminology.arrays import Arrays, Ragged
+from ..segments import distinct, is_first, offsets_of, pairs, unpair
+from ..terminology.arrays import Arrays, Ragged, narrow
 
-# The rarest features pick the rows worth scoring, so a search costs the same at any size.
-_POSTINGS_BUDGET = 30_000
-_SURVIVORS_PER_RESULT = 3
+# A feature that the budget does not reach still brings this many of its shortest rows.
+_FLOOR = 100
+_ROWS_PER_STEP = 30_000
+
+
+class Wanted(NamedTuple):
+    """The features of queries, sorted by query.
+
+    strengths: From 0 to 1, how much of its query's budget a feature may spend.
+    gains: For each score, what the feature adds to the dot product with a row that has it.
+    """
+
+    queries: np.ndarray
+    features: np.ndarray
+    strengths: np.ndarray
+    gains: tuple[np.ndarray, ...]
 
 
 class Postings(Arrays):
-    parts = {"features": np.ndarray, "rows": Ragged, "weights": np.ndarray, "norms": np.ndarray}
+    """Each row's distinct features, and each feature's rows from the shortest to the longest."""
 
-    def __init__(
-        self, features: np.ndarray, rows: Ragged, weights: np.ndarray, norms: np.ndarray
-    ) -> None:
+    parts = {"features": Ragged, "rows": Ragged}
+
+    def __init__(self, features: Ragged, rows: Ragged) -> None:
         self.features = features
         self.rows = rows
-        self.weights = weights
-        self.norms = norms
 
     @classmethod
-    def build(
-        cls, features: np.ndarray, rows: np.ndarray, size: int, like: "Postings | None" = None
-    ) -> Self:
-        """Index 32-bit features by row. The rows of `like` count towards the weights too."""
-        pairs = features.astype(np.uint64)
-        pairs <<= np.uint64(32)
-        pairs |= rows.astype(np.uint32)
-        pairs.sort()
-        pairs = pairs[_run_starts(pairs)]
-        features, rows = (pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.int32)
-        offsets = np.append(_run_starts(features), len(features))
-        features, counts = features[offsets[:-1]], np.diff(offsets)
-        total, frequencies = size, counts.copy()
-        if like:
-            known, positions = like._locate(features)
-            total += len(like.norms)
-            frequencies[known] += np.diff(like.rows.offsets)[positions]
-        weights = np.log1p(total / frequencies).astype(np.float32)
-        norms = np.sqrt(np.bincount(rows, np.repeat(weights**2, counts), minlength=size))
-        return cls(features, Ragged(rows, offsets), weights, norms.astype(np.float32))
-
-    def weigh(self, features: np.ndarray, fallback: "Postings | None" = None) -> np.ndarray:
-        """A feature that neither index knows weighs as much as one seen once."""
-        rarest = np.full(len(features), np.log1p(len(self.norms)), np.float32)
-        weights = fallback.weigh(features) if fallback else rarest
-        known, positions = self._locate(features)
-        weights[known] = self.weights[positions]
-        return weights
-
-    def knows(self, features: np.ndarray) -> np.ndarray:
-        return self._locate(features)[0]
+    def build(cls, features: Ragged, feature_count: int, norms: np.ndarray) -> Self:
+        """`features` must be distinct within a row."""
+        by_norm = np.argsort(norms, kind="stable").astype(np.int32)
+        rank = np.empty_like(by_norm)
+        rank[by_norm] = np.arange(len(by_norm))
+        entries = pairs(features.values, rank.repeat(np.diff(features.offsets)))
+        entries.sort()
+        offsets = narrow(offsets_of(np.bincount(features.values, minlength=feature_count)))
+        return cls(features, Ragged(by_norm[entries.astype(np.int32)], offsets))
 
     def search(
-        self,
-        features: np.ndarray,
-        query_norm: float,
-        limit: int,
-        allowed: Callable[[np.ndarray], np.ndarray] | None = None,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The best rows for distinct features, and their cosines. Lower rows win ties."""
-        _, positions = self._locate(features)
-        if not len(positions):
-            return np.zeros(0, int), np.zeros(0)
-        sizes = self.rows.offsets[positions + 1] - self.rows.offsets[positions]
-        order = np.argsort(sizes, kind="stable")
-        postings = [self.rows[position] for position in positions[order].tolist()]
-        gains = self.weights[positions[order]].astype(float) ** 2
-        rare = max(1, int(np.cumsum(sizes[order]).searchsorted(_POSTINGS_BUDGET)))
+        self, wanted: Wanted, budgets: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, list[np.ndarray]]]:
+        """Queries, rows and their dot products, a few whole queries at a time.
 
-        tagged = np.concatenate(postings[:rare]).astype(np.int64) << 16
-        tagged |= np.repeat(np.arange(rare), sizes[order[:rare]])
-        tagged.sort()
-        starts = _run_starts(tagged >> 16)
-        rows, dots = tagged[starts] >> 16, np.add.reduceat(gains[tagged & 0xFFFF], starts)
-        if allowed is not None:
-            mask = allowed(rows)
-            rows, dots = rows[mask], dots[mask]
+        The rarest features pick about as many rows as a query's budget, so the index's size
+        hardly counts. Those rows are then scored on all the features.
+        """
+        counts = self._spend(wanted, budgets)
+        # Steps that fit the processor's cache are twice as fast as one large one.
+        before = offsets_of(counts)[wanted.queries.searchsorted(wanted.queries)]
+        starts = np.flatnonzero(is_first(before // _ROWS_PER_STEP)).tolist()
+        for step in map(slice, starts, [*starts[1:], None]):
+            queries, features = wanted.queries[step], wanted.features[step]
+            rows = self.rows.take(features, counts[step]).values
+            owners, rows = unpair(distinct(pairs(queries.repeat(counts[step]), rows)))
+            theirs = self.features.take(rows)
+            columns = np.zeros(len(self.rows), np.int32)
+            columns[features] = np.arange(1, len(features) + 1)
+            width, first = len(features) + 1, queries[0]
+            cells = ((owners - first) * width).repeat(np.diff(theirs.offsets))
+            cells += columns.take(theirs.values)
+            dots = []
+            for gains in wanted.gains:
+                table = np.zeros((queries[-1] - first + 1) * width, np.float32)
+                np.add.at(table, (queries - first) * width + columns[features], gains[step])
+                dots.append(np.add.reduceat(table.take(cells), theirs.offsets[:-1]))
+            yield owners, rows, dots
 
-        survivors = np.sort(_best(dots / self.norms[rows], limit * _SURVIVORS_PER_RESULT))
-        rows, dots = rows[survivors].astype(np.int32), dots[survivors]
-        for posting, gain in zip(postings[rare:], gains[rare:], strict=True):
-            dots += gain * (posting.take(posting.searchsorted(rows), mode="clip") == rows)
-        cosines = np.round(dots / self.norms[rows] / query_norm, 6)
-        best = _best(cosines, limit)
-        return rows[best], cosines[best]
-
-    def _locate(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which features are known, and where those stand."""
-        positions = self.features.searchsorted(features)
-        known = positions < len(self.features)
-        known[known] = self.features[positions[known]] == features[known]
-        return known, positions[known]
-
-
-def _run_starts(values: np.ndarray) -> np.ndarray:
-    starts = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=starts[1:])
-    return np.flatnonzero(starts)
+    def _spend(self, wanted: Wanted, budgets: np.ndarray) -> np.ndarray:
+        """How many rows each feature brings."""
+        sizes, budget = self.rows.lengths(wanted.features), budgets[wanted.queries]
+        order = np.lexsort((sizes / wanted.strengths**2, wanted.queries))
+        asked = np.minimum(sizes, budget * wanted.strengths**2).astype(int)
+        spent = offsets_of(asked[order])
+        left = np.empty_like(asked)
+        left[order] = spent[wanted.queries.searchsorted(wanted.queries)] - spent[:-1]
+        floor = np.minimum(sizes, np.ceil(_FLOOR * wanted.strengths**2)).astype(int)
+        return np.maximum(floor, np.minimum(asked, budget + left))
 
 
-def _best(scores: np.ndarray, limit: int) -> np.ndarray:
-    contenders = np.arange(len(scores))
-    if len(scores) > limit:
-        contenders = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
-    return contenders[np.argsort(-scores[contenders], kind="stable")[:limit]]
+def distinct_in_rows(features: Ragged) -> Ragged:
+    values, lengths = [], []
+    for _, chunk in features.chunks():
+        owners, kept = unpair(distinct(pairs(chunk.owners(), chunk.values)))
+        values.append(kept.astype(np.int32))
+        lengths.append(np.bincount(owners, minlength=len(chunk)))
+    return Ragged(np.concatenate(values), narrow(offsets_of(np.concatenate(lengths))))
+
+
+def inverse_frequencies(total: int, counts: np.ndarray) -> np.ndarray:
+    """What was never seen weighs as much as what was seen once."""
+    return np.log1p(total / np.maximum(counts, 1)).astype(np.float32)

@@ -1,18 +1,21 @@
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 from rapidfuzz import fuzz
 
 from ..mentions import Mention
+from ..segments import is_first, locate
 from ..terminology.folding import content_stems, fold, stems
+from .catalogue import Catalogue
 from .dictionary import Dictionary
-from .name_index import Field
 from .records import Answer, Name
 from .substitutes import bag_hash
 
-_SIMILAR_NAMES = 80
+# A search for some types also meets names of the others, and so looks at more.
+_EFFORT_WITH_TYPES = 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Hidden:
             totals.update(dict.fromkeys(answer, count))
         return totals
 
+    @cached_property
+    def entries(self) -> dict[Catalogue, np.ndarray]:
+        """Where queries keep the names that this hides."""
+        return {}
+
 
 NOTHING_HIDDEN = Hidden()
 
@@ -56,33 +64,34 @@ class Query:
         self.hidden = hidden
         self.types = types
         self.concepts = None if types is None else dictionary.terminology.type_mask(types)
-        self._similar: dict[Field, list[tuple[Name, float]]] = {}
+        self.is_restricted = types is not None or hidden is not NOTHING_HIDDEN
+        self.effort = 1 if types is None else _EFFORT_WITH_TYPES
+        self.stems = stems(mention.key)
+        # The nearest entries and their cosines, while the stages need them.
+        self.searches: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._own_names: list[Name] | None = None
 
     def about(self, text: str) -> "Query":
         """The same view of the dictionary, for another wording or a part of the mention."""
         return Query(Mention.of(text, self.mention.label), self.dictionary, self.types, self.hidden)
 
+    @property
+    def own_names(self) -> list[Name]:
+        """The names that have the mention's key."""
+        if self._own_names is None:
+            self._own_names = self.equal_to(self.mention.key)
+        return self._own_names
+
     def equal_to(self, key: str) -> list[Name]:
-        return list(filter(self.sees, self.dictionary.equal_to(key)))
+        return self._seen(self.dictionary.equal_to(key))
 
     def named(self, text: str) -> list[Name]:
         """The names that have these words, in any order."""
-        found = self.dictionary.with_bags([bag_hash(content_stems(fold(text)))])
-        return [name for _, name in found if self.sees(name)]
-
-    def similar(self, field: Field) -> list[tuple[Name, float]]:
-        if field not in self._similar:
-            key = self.mention.key
-            found = self.dictionary.similar_to(key, field, _SIMILAR_NAMES, self.concepts)
-            self._similar[field] = [pair for pair in found if self.sees(pair[0])]
-        return self._similar[field]
-
-    def contained(self) -> Iterator[tuple[int, int, Name]]:
-        found = self.dictionary.found_in(stems(self.mention.key))
-        return (occurrence for occurrence in found if self.sees(occurrence[2]))
+        entries = self.dictionary.catalogue.with_bag(bag_hash(content_stems(fold(text))))
+        return self._seen(list(map(self.dictionary.name, entries)))
 
     def names_of(self, answer: Answer) -> list[Name]:
-        return list(filter(self.sees, self.dictionary.names_of(answer)))
+        return self._seen(self.dictionary.names_of(answer))
 
     def nearest_first(self, answer: Answer) -> list[Name]:
         """The answer's names, by how close their spelling is to the mention's."""
@@ -111,10 +120,41 @@ class Query:
             return False
         return self.hidden.concepts.isdisjoint(answer)
 
-    def sees(self, name: Name) -> bool:
-        if self.dictionary.is_annotation(name) and self.count(name.key, name.answer) <= 0:
-            return False
-        return name.key not in self.hidden.keys and self.allows(name.answer)
+    def _seen(self, names: list[Name]) -> list[Name]:
+        if not self.is_restricted:
+            return names
+        return [name for name in names if not self._hides(name) and self.allows(name.answer)]
 
-    def forget_searches(self) -> None:
-        self._similar.clear()
+    def _hides(self, name: Name) -> bool:
+        is_gone = self.dictionary.is_annotation(name) and self.count(name.key, name.answer) <= 0
+        return is_gone or name.key in self.hidden.keys
+
+    def sees(self, entries: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        catalogue, hidden = self.dictionary.catalogue, self.hidden
+        seen = np.ones(len(entries), bool)
+        if hidden is not NOTHING_HIDDEN:
+            if catalogue not in hidden.entries:
+                keys = {key for key, _ in hidden.counts} | hidden.training_keys | hidden.keys
+                names = (name for key in keys for name in self.dictionary.equal_to(key))
+                hidden.entries[catalogue] = np.sort([n.entry for n in filter(self._hides, names)])
+            seen = locate(hidden.entries[catalogue], entries) < 0
+        if self.concepts is None and not hidden.concepts:
+            return seen
+        allowed = ~np.isin(codes, list(hidden.concepts))
+        if self.concepts is not None:
+            allowed &= self.concepts.take(codes, mode="clip")
+        others = codes >= len(self.dictionary.terminology)
+        allowed[others] = list(map(self.allows, catalogue.answers(codes[others])))
+        return seen & allowed
+
+
+def visible(queries: Sequence[Query], owners: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """Whether each name may be seen by its owner among the queries."""
+    seen = np.ones(len(entries), bool)
+    if any(query.is_restricted for query in queries):
+        codes = queries[0].dictionary.catalogue.codes(entries)
+        starts = np.flatnonzero(is_first(owners)).tolist()
+        for own in map(slice, starts, [*starts[1:], None]):
+            if (query := queries[owners[own.start]]).is_restricted:
+                seen[own] = query.sees(entries[own], codes[own])
+    return seen

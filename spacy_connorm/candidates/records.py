@@ -1,8 +1,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from ..mentions import Mention
+from ..segments import owners_of
 from ..terminology import NameKind
 
 if TYPE_CHECKING:
@@ -13,12 +16,13 @@ Answer = tuple[int, ...]
 
 
 class Name(NamedTuple):
-    """A string in the dictionary. `key` is its folded form."""
+    """A string in the dictionary. `key` is its folded form, and `entry` its number."""
 
     text: str
     key: str
     answer: Answer
     kind: NameKind
+    entry: int = -1
 
 
 class Annotation(NamedTuple):
@@ -50,7 +54,42 @@ class Proposal(NamedTuple):
     decisive: bool = False
 
 
-@dataclass
+class Matches(NamedTuple):
+    """A whole batch's proposals as arrays, with a row for each match.
+
+    queries: The mention's position in the batch. A mention's matches stand together, best first.
+    entries: The name.
+    decisive: Whether the mention's proposal is.
+    evidence: Each measure's values, with NaN for none.
+    """
+
+    queries: np.ndarray
+    entries: np.ndarray
+    decisive: np.ndarray
+    evidence: Mapping[str, np.ndarray]
+
+    @staticmethod
+    def suggested(queries: np.ndarray, entries: np.ndarray, **evidence: np.ndarray) -> "Matches":
+        return Matches(queries, entries, np.zeros(len(queries), bool), evidence)
+
+    @staticmethod
+    def of(proposals: Sequence[Proposal]) -> "Matches":
+        matches = [match for proposal in proposals for match in proposal.matches]
+        queries = owners_of(proposal.matches for proposal in proposals)
+        measures = dict.fromkeys(measure for match in matches for measure in match.evidence)
+        return Matches(
+            queries,
+            np.array([match.name.entry for match in matches], int),
+            np.array([proposal.decisive for proposal in proposals], bool)[queries],
+            {m: np.array([x.evidence.get(m, np.nan) for x in matches], float) for m in measures},
+        )
+
+    def select(self, rows: np.ndarray) -> "Matches":
+        evidence = {measure: values[rows] for measure, values in self.evidence.items()}
+        return Matches(self.queries[rows], self.entries[rows], self.decisive[rows], evidence)
+
+
+@dataclass(slots=True)
 class Candidate:
     """A possible answer. `names` are those that matched, and `source` is the first stage.
 
@@ -73,19 +112,25 @@ class CandidateList:
 
     query: "Query"
     candidates: list[Candidate]
-    settled: bool = False
     closed: bool = False
-    features: list[dict[str, float]] = field(default_factory=list)
+    features: Any = None
+
+    @property
+    def settled(self) -> bool:
+        return self.closed and len(self.candidates) == 1
 
     @property
     def is_exact(self) -> bool:
         """Whether the mention is itself a name, or as good as one."""
-        return self.closed or any(_is_exact(candidate) for candidate in self.candidates)
+        return self.closed or bool(self._exact())
 
     @property
     def is_ambiguous(self) -> bool:
         """Whether it is a name of several answers, so that names alone cannot decide."""
-        return sum(map(_is_exact, self.candidates)) > 1
+        return len(self._exact()) > 1
+
+    def _exact(self) -> list[Candidate]:
+        return [c for c in self.candidates if "exact" in c.evidence and _is_exact(c)]
 
     @property
     def needs_context(self) -> bool:
@@ -99,7 +144,6 @@ class CandidateList:
             candidate.answer = to_other(candidate.answer)
             merged.setdefault(candidate.answer, candidate)
         self.candidates = list(merged.values())
-        self.settled = self.closed and len(merged) == 1
 
     def inject(self, gold: Answer, size: int) -> int:
         """See that the gold is among the first `size` candidates, and return its row."""
@@ -109,7 +153,7 @@ class CandidateList:
         found = self.candidates.pop(answers.index(gold)) if gold in answers else None
         row = min(size - 1, len(self.candidates))
         self.candidates.insert(row, found or Candidate(gold, "gold"))
-        self.settled, self.closed, self.features = False, False, []
+        self.closed, self.features = False, None
         return row
 
 

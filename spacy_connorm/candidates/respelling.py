@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rapidfuzz.distance import OSA
 
 from ..terminology.folding import stem
-from .dictionary import Dictionary
+from .lexicon import Lexicon, remembered
 
 _NOUN_ENDINGS = [
     (re.compile(rf"(?<=.{{3}}){adjective}$"), nouns.split("|"))
@@ -27,32 +27,35 @@ _NOUN_ENDINGS = [
         ("(?<=mb|ak|af|nd|rt)", "ness"),
     ]
 ]
+_ADJECTIVE_ENDS = ("ic", "e", "nt", "ous", "d", "y", "mb", "ak", "af", "rt")
 _VOWELS = "aeiouy"
 # Shorter words are too often one edit from another real word.
 _MIN_MISSPELT = 7
 _MAX_MISSPELT = 30
 
 
-def nouns_of(word: str) -> list[str]:
-    """Guesses, most of which are no words."""
-    return [
+@remembered
+def known_nouns(word: str, lexicon: Lexicon) -> list[str]:
+    guesses = [
         adjective.sub(ending, word, count=1)
-        for adjective, endings in _NOUN_ENDINGS
+        for adjective, endings in (_NOUN_ENDINGS if word.endswith(_ADJECTIVE_ENDS) else ())
         if adjective.search(word)
         for ending in endings
     ]
+    return lexicon.known(guesses, stem)
 
 
-def corrections(word: str, dictionary: Dictionary) -> list[str]:
+@remembered
+def corrections(word: str, lexicon: Lexicon) -> list[str]:
     """The one word of the names that is a slip away from a word that no name has, or none."""
     if (
         not _MIN_MISSPELT <= len(word) <= _MAX_MISSPELT
         or not word.isalpha()
-        or dictionary.known_words([stem(word)])
+        or lexicon.has(stem(word))
     ):
         return []
     forms = dict.fromkeys([stem(word), word])
-    found = dictionary.known_words([edit for form in forms for edit in _slips(form)])
+    found = lexicon.known([edit for form in forms for edit in _slips(form)])
     return found if len(found) == 1 else []
 
 

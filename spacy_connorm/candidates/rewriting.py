@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..mentions.debris import in_capitals
 from ..mentions.shorthand import Shorthand
 from ..terminology.folding import fold, fold_words, stem, stems
-from .dictionary import Dictionary
-from .respelling import corrections, nouns_of
+from .lexicon import Lexicon
+from .respelling import corrections, known_nouns
 
 _SENSES = 3
 _LOWEST_SHARE = 0.05
@@ -27,22 +27,22 @@ class Stem(NamedTuple):
     was_adjective: bool = False
 
 
-def rewritings(text: str, dictionary: Dictionary, shorthand: Shorthand) -> Iterator[list[Stem]]:
+def rewritings(text: str, lexicon: Lexicon, shorthand: Shorthand) -> Iterator[list[Stem]]:
     words = fold_words(text)
     literal = [Stem(stem(word.text), word.start, word.end) for word in words]
     yield literal
 
     distinct = dict.fromkeys(word.text for word in words)
-    corrected = {word: found[0] for word in distinct if (found := corrections(word, dictionary))}
+    corrected = {word: found[0] for word in distinct if (found := corrections(word, lexicon))}
     repairs = [
         [Stem(stem(corrected[w]), start, end, 1.0)] for w, start, end in words if w in corrected
     ]
-    repairs = [*_mended(text, literal, dictionary), *repairs]
+    repairs = [*_mended(text, literal, lexicon), *repairs]
     for senses in _by_rank(text, shorthand):
         if senses or repairs:
             yield _replaced(literal, [*senses, *repairs])
 
-    nouns = {w: dictionary.known_words(nouns_of(w), stem) for w in distinct}
+    nouns = {w: known_nouns(w, lexicon) for w in distinct}
     for rank in range(_SENSES):
         changes = [
             [Stem(stem(nouns[w][rank]), a, b, 1.0, True)] for w, a, b in words if nouns[w][rank:]
@@ -51,11 +51,11 @@ def rewritings(text: str, dictionary: Dictionary, shorthand: Shorthand) -> Itera
             yield _replaced(literal, changes)
 
 
-def _mended(text: str, literal: Sequence[Stem], dictionary: Dictionary) -> Iterator[list[Stem]]:
+def _mended(text: str, literal: Sequence[Stem], lexicon: Lexicon) -> Iterator[list[Stem]]:
     for first, second in pairwise(literal):
         if _HYPHEN_AT_LINE_END.fullmatch(text, first.end, second.start):
             joined = stem(fold(text[first.start : first.end] + text[second.start : second.end]))
-            if dictionary.known_words([joined]):
+            if lexicon.has(joined):
                 yield [Stem(joined, first.start, second.end, 1.0)]
 
 

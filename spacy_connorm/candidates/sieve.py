@@ -1,53 +1,23 @@
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import filterfalse, islice
+from collections.abc import Sequence
 
+import numpy as np
 from spacy import registry
 
 from ..errors import ConnormError
+from ..segments import highest
 from ..storage import State, nest, section
 from ..terminology import NameKind
 from . import stages
-from .contradictions import contradicts
 from .dictionary import Dictionary
+from .pool import Pool
 from .query import Query
-from .records import Answer, Candidate, CandidateList, Proposal
+from .records import Answer, Candidate, CandidateList, Matches
+from .screening import drop_contradictions
 from .stages.base import SavedStage, Stage, TrainableStage
 from .stages.dense import Dense
 
 MAX_MENTION_LENGTH = 1000
-_NAMES_PER_CANDIDATE = 3
 _STOPS = ("settled", "exact", "first_match", "pass_on")
-
-
-class _Pool:
-    """One mention's candidates so far."""
-
-    def __init__(self) -> None:
-        self.candidates: dict[Answer, Candidate] = {}
-        self.settled = self.has_decisive = False
-        # Stages score on different scales, so the cut goes by the ranks that they gave.
-        self._votes: dict[Answer, float] = defaultdict(float)
-
-    def add(self, proposal: Proposal, source: str) -> None:
-        ranks: dict[Answer, int] = {}
-        for name, evidence in proposal.matches:
-            candidate = self.candidates.setdefault(name.answer, Candidate(name.answer, source))
-            has_room = len(candidate.names) < _NAMES_PER_CANDIDATE - 1
-            is_new = all(name.key != other.key for other in candidate.names)
-            if is_new and (has_room or name.answer not in ranks):
-                candidate.names.append(name)
-            for measure, value in evidence.items():
-                candidate.evidence[measure] = max(value, candidate.evidence.get(measure, value))
-            ranks.setdefault(name.answer, len(ranks))
-        for answer, rank in ranks.items():
-            self._votes[answer] += proposal.decisive + 1 / (2 + rank)
-        self.has_decisive = proposal.decisive and bool(ranks)
-        self.settled = self.has_decisive and len(self.candidates) == 1
-
-    def best_first(self) -> list[Candidate]:
-        return sorted(self.candidates.values(), key=lambda c: -self._votes[c.answer])
 
 
 class Sieve:
@@ -72,42 +42,44 @@ class Sieve:
         self.context_size = max((stage.context_size for stage in self.trainable), default=0)
 
     def __call__(self, queries: Sequence[Query]) -> list[CandidateList]:
-        pools = [_Pool() for _ in queries]
-        open_rows = [
-            row
-            for row, query in enumerate(queries)
-            if len(query.mention.text) <= MAX_MENTION_LENGTH and query.mention.key
-        ]
+        if not queries:
+            return []
+        dictionary = queries[0].dictionary
+        pool = Pool(dictionary, len(queries))
+        asked = np.flatnonzero(
+            [len(q.mention.text) <= MAX_MENTION_LENGTH and bool(q.stems) for q in queries]
+        )
         for stage in self.stages:
-            if not open_rows:
+            if not len(asked):
                 break
-            proposals = stage([queries[row] for row in open_rows])
-            for row, proposal in zip(open_rows, proposals, strict=True):
-                if self.doubts_mentions and any(
-                    m.name.kind == NameKind.TRAINING for m in proposal.matches
-                ):
-                    proposal = proposal._replace(decisive=False)
-                if not (self.stop == "pass_on" and _is_ambiguous(proposal)):
-                    pools[row].add(proposal, stage.name)
-            open_rows = [row for row in open_rows if not self._is_done(pools[row])]
+            found = stage([queries[row] for row in asked.tolist()])
+            matches = found if isinstance(found, Matches) else Matches.of(found)
+            pool.add(stage.name, self._heeded(matches, dictionary, len(asked)), asked)
+            asked = asked[~self._done(pool)[asked]]
         for query in queries:
-            query.forget_searches()
-        lists = [
-            CandidateList(query, self._best(query, pool), pool.settled, pool.has_decisive)
-            for query, pool in zip(queries, pools, strict=True)
-        ]
-        if self.pad and lists:
-            frequent = queries[0].dictionary.concept_counts.most_common(2 * self.k)
+            query.searches = {}
+        lists = list(map(CandidateList, queries, pool.best(self.k), pool.closed.tolist()))
+        if self.drop_contradictions and (unsure := [item for item in lists if not item.closed]):
+            drop_contradictions(unsure)
+        if self.pad:
+            frequent = dictionary.concept_counts.most_common(2 * self.k)
             for item in lists:
                 if item.candidates and not item.settled:
                     self._pad(item, [(concept,) for concept, _ in frequent])
         return lists
 
-    def _best(self, query: Query, pool: _Pool) -> list[Candidate]:
-        candidates: Iterable[Candidate] = pool.best_first()
-        if self.drop_contradictions and not pool.has_decisive:
-            candidates = filterfalse(partial(contradicts, query), candidates)
-        return list(islice(candidates, self.k))
+    def _heeded(self, matches: Matches, dictionary: Dictionary, count: int) -> Matches:
+        """The matches as the settings have them count."""
+        owners = matches.queries
+        if self.doubts_mentions and matches.decisive.any():
+            learned = [name.kind == NameKind.TRAINING for name in dictionary.names(matches.entries)]
+            is_doubted = highest(owners, np.array(learned), count)[owners] > 0
+            matches = matches._replace(decisive=matches.decisive & ~is_doubted)
+        if self.stop == "pass_on":
+            codes = dictionary.catalogue.codes(matches.entries)
+            is_ambiguous = highest(owners, codes != codes[owners.searchsorted(owners)], count) > 0
+            matches = matches.select(~(matches.decisive & is_ambiguous[owners]))
+        return matches
 
     def _pad(self, item: CandidateList, answers: Sequence[Answer]) -> None:
         listed = {candidate.answer for candidate in item.candidates}
@@ -129,14 +101,10 @@ class Sieve:
             stage.restore(section(stage.name, state), dictionary)
         return list(saved)
 
-    def _is_done(self, pool: _Pool) -> bool:
+    def _done(self, pool: Pool) -> np.ndarray:
         if self.stop == "first_match":
-            return bool(pool.candidates)
-        return pool.has_decisive if self.stop == "exact" else pool.settled
-
-
-def _is_ambiguous(proposal: Proposal) -> bool:
-    return proposal.decisive and len({match.name.answer for match in proposal.matches}) > 1
+            return pool.has_candidates
+        return pool.closed if self.stop == "exact" else pool.settled
 
 
 @registry.misc("spacy_connorm.Sieve.v1")

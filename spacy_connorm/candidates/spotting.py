@@ -5,17 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, pairwise, product
 
+import numpy as np
 from spacy.tokens import Doc, Span
 
+from ..mentions import Mention
 from ..mentions.debris import blank_placeholders, in_capitals
 from ..mentions.medications import end_of_details, strengths
 from ..mentions.shorthand import Shorthand
 from ..terminology import NameKind, Terminology
-from ..terminology.folding import FUNCTION_WORDS, fold
+from ..terminology.folding import FUNCTION_WORDS
 from .dictionary import Dictionary
 from .false_spots import is_conspicuous, is_part_of_something_else, reads_as, stands_for
+from .query import Query
 from .records import Answer, Name
 from .rewriting import Stem, rewritings
+from .similar import similar_names
 from .substitutes import bag_hash
 
 _MAX_REORDERED_WORDS = 3
@@ -87,14 +91,19 @@ def _occurrences(
     text: str, dictionary: Dictionary, shorthand: Shorthand
 ) -> Iterator[tuple[Sequence[Stem], Name, bool]]:
     """The runs of words that are a name, and whether just as they are written."""
-    for number, words in enumerate(rewritings(text, dictionary, shorthand)):
-        in_order = ((*found, True) for found in dictionary.found_in([w.text for w in words]))
+    for number, words in enumerate(rewritings(text, dictionary.lexicon, shorthand)):
+        in_order = (
+            (*found, True) for found in dictionary.catalogue.found_in([w.text for w in words])
+        )
         runs = list(_reorderable(text, words))
         bags = [
             bag_hash(w.text for w in words[a:b] if w.text not in FUNCTION_WORDS) for a, b in runs
         ]
-        reordered = ((*runs[row], name, False) for row, name in dictionary.with_bags(bags))
-        for first, last, name, is_in_order in chain(in_order, reordered):
+        rows, entries = dictionary.catalogue.with_bags(np.array(bags, np.uint64))
+        reordered = (
+            (*runs[r], e, False) for r, e in zip(rows.tolist(), entries.tolist(), strict=True)
+        )
+        for first, last, entry, is_in_order in chain(in_order, reordered):
             run = words[first:last]
             is_changed = any(word.share for word in run)
             if (number and not is_changed) or any(
@@ -102,7 +111,7 @@ def _occurrences(
             ):
                 continue
             if not (is_changed and is_in_order and _has_break(text, run)):
-                yield run, name, is_in_order and not is_changed
+                yield run, dictionary.name(entry), is_in_order and not is_changed
 
 
 def _has_break(text: str, words: Sequence[Stem]) -> bool:
@@ -164,6 +173,7 @@ def _end_of_order(text: str, end: int, name: Name, dictionary: Dictionary) -> in
     further = end_of_details(text, end)
     if further == end:
         return end
-    similar = dictionary.similar_to(f"{name.key} {fold(text[end:further])}", "tokens", 20)
-    is_drug = any(name.key in other.key and strengths(other.text) for other, _ in similar)
+    order = Query(Mention.of(f"{name.key} {text[end:further]}"), dictionary)
+    similar = dictionary.names(similar_names([order], "tokens")[1][:20])
+    is_drug = any(name.key in other.key and strengths(other.text) for other in similar)
     return further if is_drug else end

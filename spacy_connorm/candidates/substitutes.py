@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ..segments import distinct, is_first, pairs, ranges, unpair
 from ..terminology.arrays import Arrays, Ragged, hash_string
 
 HASH_RANGE = 2**64
@@ -28,40 +29,55 @@ class Substitutes(Arrays):
         self.strengths = strengths
 
     @classmethod
-    def learn(cls, names: Ragged, concepts: np.ndarray) -> Self:
-        """From the names of one concept that differ in one word. `names` holds word hashes."""
-        owners = names.owners()
-        vocabulary, words = np.unique(names.values, return_inverse=True)
-        size, concept_of = max(1, len(vocabulary)), concepts[owners].astype(np.int64)
-        # Equal for two words of one concept if the rest of their names is the same.
-        frames = bag_hashes(names)[owners] - names.values + concept_of.astype(np.uint64) * _MIXER
-        order = np.lexsort((words, frames))
-        frames, words, concept_of = frames[order], words[order], concept_of[order]
-        is_new = np.ones(len(words), bool)
-        is_new[1:] = (frames[1:] != frames[:-1]) | (words[1:] != words[:-1])
-        frames, words, concept_of = frames[is_new], words[is_new], concept_of[is_new]
+    def learn(cls, chunks: Iterable[tuple[Ragged, np.ndarray]], hashes: np.ndarray) -> Self:
+        """From the names of one concept that differ in one word.
 
-        found = []
-        for step in range(1, _NEIGHBOURS + 1):
-            rows = np.flatnonzero(frames[step:] == frames[:-step])
-            found.append(np.stack([words[rows] * size + words[rows + step], concept_of[rows]]))
-        pairs, support = np.unique(np.unique(np.hstack(found), axis=1)[0], return_counts=True)
-        first, second = np.divmod(pairs, size)
-        spread = np.bincount(np.unique(concept_of * size + words) % size)
+        chunks: Names as word IDs, with their concepts. A concept's names share a chunk.
+        hashes: Each word ID's hash.
+        """
+        found, spread = [], np.zeros(len(hashes), int)
+        for names, concepts in chunks:
+            owners = concepts[names.owners()]
+            found.append(_swaps(names, owners, hashes))
+            np.add.at(spread, unpair(distinct(pairs(owners, names.values)))[1], 1)
+        swaps, support = np.unique(np.concatenate(found), return_counts=True)
+        first, second = unpair(swaps)
         without = np.minimum(spread[first], spread[second]) - support
         strengths = support / (support + 1 + _DOUBT * without)
         kept = (support >= _MIN_CONCEPTS) & (strengths >= _MIN_STRENGTH)
 
-        first, second = vocabulary[first[kept]], vocabulary[second[kept]]
+        first, second = hashes[first[kept]], hashes[second[kept]]
         left, right = np.concatenate([first, second]), np.concatenate([second, first])
         strengths = np.tile(strengths[kept], 2).astype(np.float32)
         order = np.lexsort((-strengths, left))
         return cls(left[order], right[order], strengths[order])
 
-    def of(self, word: int) -> dict[int, float]:
-        key = np.uint64(word)
-        rows = slice(self.words.searchsorted(key), self.words.searchsorted(key, "right"))
-        return dict(zip(self.others[rows].tolist(), self.strengths[rows].tolist(), strict=True))
+    def of(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each substitute: the position of its word, its hash and its strength."""
+        starts = self.words.searchsorted(words)
+        counts = self.words.searchsorted(words, "right") - starts
+        rows = ranges(starts, counts)
+        return np.arange(len(words)).repeat(counts), self.others[rows], self.strengths[rows]
+
+
+def _swaps(names: Ragged, concepts: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """Pairs of word IDs, once for each concept that swaps them."""
+    words = Ragged(hashes[names.values], names.offsets)
+    # Equal for two words of one concept if the rest of their names is the same.
+    frames = bag_hashes(words)[words.owners()] - words.values + concepts.astype(np.uint64) * _MIXER
+    order = np.argsort(frames)
+    alone = is_first(frames[order])
+    order = order[~(alone & np.append(alone[1:], True))]
+    order = order[np.lexsort((words.values[order], frames[order]))]
+    order = order[is_first(frames[order]) | is_first(names.values[order])]
+    frames, ids, concepts = frames[order], names.values[order], concepts[order]
+    swaps, owners = [], []
+    for step in range(1, _NEIGHBOURS + 1):
+        rows = np.flatnonzero(frames[step:] == frames[:-step])
+        swaps.append(pairs(ids[rows], ids[rows + step]))
+        owners.append(concepts[rows])
+    table, numbers = np.unique(np.concatenate(swaps), return_inverse=True)
+    return table[unpair(distinct(pairs(numbers, np.concatenate(owners))))[0]]
 
 
 def bag_hash(words: Iterable[str]) -> int:
@@ -71,5 +87,4 @@ def bag_hash(words: Iterable[str]) -> int:
 
 def bag_hashes(names: Ragged) -> np.ndarray:
     """A hash of each name that ignores the order of its words: the sum of theirs."""
-    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(names.values, dtype=np.uint64)])
-    return np.diff(totals[names.offsets])
+    return names.sums(names.values)

@@ -12,7 +12,7 @@ from ..mentions.trimming import trimmings
 from ..terminology import NameKind
 from ..terminology.folding import fold, stem
 from .query import Query
-from .respelling import corrections, nouns_of
+from .respelling import corrections, known_nouns
 
 MAX_WORDS = 20
 _SENSES = 6
@@ -46,7 +46,7 @@ class Sense(NamedTuple):
 def senses_of(query: Query, shorthand: Shorthand) -> list[Sense]:
     """None where the mention can only mean what it says."""
     text = query.mention.text
-    names = query.equal_to(query.mention.key)
+    names = query.own_names
     is_taught = any(name.kind in (NameKind.ADDED, NameKind.TRAINING) for name in names)
     if is_taught or not 0 < len(query.mention.key.split()) <= MAX_WORDS:
         return []
@@ -77,7 +77,7 @@ def _expansions(text: str, query: Query, shorthand: Shorthand) -> list[tuple[str
     beam, position = [("", 1.0)], 0
     for start, end, senses in shorthand.find(text, lambda *_: query.mention.in_capitals):
         written = text[start:end]
-        is_word = is_ordinary_word(written) or query.dictionary.known_words([stem(fold(written))])
+        is_word = is_ordinary_word(written) or query.dictionary.lexicon.has(stem(fold(written)))
         own = {name.answer for name in query.equal_to(fold(written))}
         listed = {name.answer for sense in senses for name in query.named(sense)}
         # Where the table has the terminology's own sense, it also knows how common that is.
@@ -105,7 +105,7 @@ def _wordings(text: str, query: Query) -> list[Wording]:
 def _mend(match: re.Match[str], query: Query) -> str:
     """Join "thrombo- cytopenia", but not "iron- deficiency"."""
     halves = match.string[: match.start()].split()[-1], match.string[match.end() :].split()[0]
-    return "" if query.dictionary.known_words([stem(fold("".join(halves)))]) else match[0]
+    return "" if query.dictionary.lexicon.has(stem(fold("".join(halves)))) else match[0]
 
 
 def _forms(text: str, query: Query) -> Iterator[Wording]:
@@ -118,7 +118,7 @@ def _forms(text: str, query: Query) -> Iterator[Wording]:
     words = key.split()
     for position, word in enumerate(words):
         before, after = words[:position], words[position + 1 :]
-        for noun in query.dictionary.known_words(nouns_of(word), stem):
+        for noun in known_nouns(word, query.dictionary.lexicon):
             yield Wording(" ".join([*before, noun, *after]))
-        for correction in corrections(word, query.dictionary):
+        for correction in corrections(word, query.dictionary.lexicon):
             yield Wording(" ".join([*before, correction, *after]), _CORRECTED)

@@ -22,7 +22,7 @@ def add_composites(
     jobs = [
         (item, found, list(dict.fromkeys(part for split in found for part in split.parts)))
         for item in lists
-        if not item.is_exact and (found := splits(item.query.mention.text))
+        if not item.closed and (found := splits(item.query.mention.text)) and not item.is_exact
     ]
     verdicts = iter(resolve([item.query.about(part) for item, _, parts in jobs for part in parts]))
     for item, found, parts in jobs:

@@ -64,10 +64,13 @@ class Ranker:
         self.list_size = list_size
         self.is_trained = False
 
-    def rank(self, lists: Sequence[CandidateList]) -> None:
-        """Add `ranker`, a log-probability within the list, to the candidates' evidence."""
-        in_doubt = [item for item in lists if len(item.candidates) > 1]
-        pairs = [self._pairs(item) for item in in_doubt]
+    def rank(self, lists: Sequence[CandidateList], sizes: Sequence[int]) -> None:
+        """Add `ranker` to the evidence: a log-probability among a list's first `size` candidates."""
+        for item in lists:
+            for candidate in item.candidates:
+                candidate.evidence.pop("ranker", None)
+        in_doubt = [item for item, size in zip(lists, sizes, strict=True) if size > 1]
+        pairs = list(map(self._pairs, in_doubt, [size for size in sizes if size > 1]))
         # Scoring equal pairs once also makes their ties exact.
         distinct = list(dict.fromkeys(pair for group in pairs for pair in group))
         if not distinct:
@@ -112,12 +115,12 @@ class Ranker:
             total, start = total + loss, end
         return total, self.model.ops.asarray(gradient[:, None])
 
-    def _pairs(self, item: CandidateList) -> list[Segments]:
+    def _pairs(self, item: CandidateList, size: int | None = None) -> list[Segments]:
         mention = item.query.mention
         text = f"{mention.text} | {mention.context(5)}" if item.needs_context else mention.text
         return [
             (text, synonyms(item.query, candidate))
-            for candidate in item.candidates[: self.list_size]
+            for candidate in item.candidates[: self.list_size][:size]
         ]
 
 

@@ -1,8 +1,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from ..candidates import Answer, CandidateList
 from ..errors import ConnormError
 from ..storage import State
@@ -38,6 +36,9 @@ class Decision:
     def uses_ranker(self) -> bool:
         return False
 
+    def prepare(self, lists: Sequence[CandidateList]) -> None:
+        """Do for a whole batch what `decide` needs done."""
+
     def decide(self, item: CandidateList) -> Verdict:
         raise NotImplementedError
 
@@ -54,6 +55,10 @@ class Decision:
 
     def shortlist(self, item: CandidateList) -> None:
         """Put first the candidates that the ranker should read."""
+
+    def contenders(self, item: CandidateList) -> int:
+        """How many of the first candidates the ranker could make the winner."""
+        return len(item.candidates)
 
     def fit(self, examples: Sequence[Labelled]) -> None:
         """Learn from lists that no trained model has seen."""
@@ -77,10 +82,10 @@ class Decision:
         """Undo `state`."""
 
 
-def best_first(item: CandidateList, scores: np.ndarray) -> list[int]:
+def best_first(item: CandidateList, scores: Sequence[float]) -> list[int]:
     """Best first. Among equals, the concept that comes first in the terminology."""
-    rounded = scores.round(4).tolist()
-    return sorted(range(len(rounded)), key=lambda row: (-rounded[row], item.candidates[row].answer))
+    keys = [(round(-1e4 * s), c.answer) for s, c in zip(scores, item.candidates, strict=True)]
+    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def best_threshold(verdicts: Sequence[tuple[Verdict, Answer]]) -> float:

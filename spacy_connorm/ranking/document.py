@@ -12,7 +12,7 @@ from ..mentions import Mention
 from ..mentions.abbreviations import Abbreviations, spells, undefined_short_forms
 from ..terminology import Terminology
 from .link import Verdict
-from .wording import Features
+from .softmax import Features, Table
 
 _SURE = 0.5
 _OPTIONS = 8
@@ -111,12 +111,10 @@ def listen(
     return {m: document.echoes(m, verdict, spelled_out.get(m)) for m, verdict in verdicts.items()}
 
 
-def echo_rows(echoes: Echoes) -> list[Features]:
+def echo_rows(echoes: Echoes) -> Table:
     """Softmax rows for the options and "none of these", with the log-probability as `alone`."""
     options = echoes.verdict.options
     probabilities = [*(option.probability for option in options), echoes.verdict.unlisted]
     rows = [*echoes.rows, *[{}] * (len(probabilities) - len(echoes.rows))]
-    return [
-        {"alone": math.log(max(probability, _LOWEST_PROBABILITY)), **row}
-        for probability, row in zip(probabilities, rows, strict=True)
-    ]
+    alone = [math.log(max(probability, _LOWEST_PROBABILITY)) for probability in probabilities]
+    return Table.of([{"alone": score, **row} for score, row in zip(alone, rows, strict=True)])

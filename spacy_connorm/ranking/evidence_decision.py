@@ -1,6 +1,7 @@
 """The default decision: order, probability and CUI-less at once, from all the evidence."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -16,10 +17,10 @@ from ..storage import State
 from . import softmax
 from .decision import Decision, Labelled, best_first, best_threshold
 from .document import Echoes, echo_rows
-from .features import list_features
+from .features import add_features
 from .link import Option, Verdict
 from .readings import mix
-from .wording import Features
+from .softmax import Table
 
 MIN_LISTS_TO_FIT = 50
 _MIN_LISTS_TO_WEIGH = 20
@@ -28,6 +29,8 @@ _STRENGTH_FACTORS = (0.25, 1, 4)
 _MIN_RANKER_GAIN = 3.0
 _LOWEST_RANKER_SCORE = -8.0
 _SURE = 0.85
+# In nats behind the best row. The ranker hardly ever makes up more.
+_CLOSE_CALL = 2.5
 _TRUSTS = [step / 10 for step in range(10, -1, -1)]
 
 
@@ -76,12 +79,19 @@ class EvidenceDecision(Decision):
     def start(self, level: str) -> None:
         self.restore(_shipped()[level])
 
+    def prepare(self, lists: Sequence[CandidateList]) -> None:
+        add_features([item for item in lists if item.features is None])
+
     def shortlist(self, item: CandidateList) -> None:
         """Order the candidates without the ranker, which then reads the first few."""
         scores = softmax.logits(_features(item), self.parameters.weights)[:-1]
         order = best_first(item, scores)
         item.candidates = [item.candidates[row] for row in order]
-        item.features = [item.features[row] for row in [*order, -1]]
+        item.features = Table(item.features.names, item.features.values[[*order, -1]])
+
+    def contenders(self, item: CandidateList) -> int:
+        scores = softmax.logits(_features(item), self.parameters.weights)
+        return sum(score > max(scores) - _CLOSE_CALL for score in scores[:-1])
 
     def decide(self, item: CandidateList) -> Verdict:
         parameters = self.parameters
@@ -89,13 +99,13 @@ class EvidenceDecision(Decision):
             scores = softmax.log_probabilities(self._joint_rows(item), parameters.with_ranker)
         else:
             scores = softmax.log_probabilities(_features(item), parameters.weights)
-        *probabilities, unlisted = np.exp(scores).tolist()
+        *probabilities, unlisted = map(math.exp, scores)
         order = best_first(item, scores[:-1])
         options = [Option.of(item.candidates[row], probabilities[row]) for row in order]
-        best = _features(item)[order[0]] if order else {}
+        rows, best = _features(item), order[0] if order else -1
         # A drug's strengths can be the same words in another order, so there only a product counts.
-        has_same_words = bool(best.get("same_words")) and not strengths(item.query.mention.text)
-        is_whole = item.closed or has_same_words or best.get("split_weakest", 0) > _SURE
+        has_same_words = rows.get(best, "same_words") > 0 and not strengths(item.query.mention.text)
+        is_whole = item.closed or has_same_words or rows.get(best, "split_weakest") > _SURE
         share = parameters.exact_cui_less_share if item.closed else parameters.cui_less_share
         cui_less = _listed_cui_less(options) + share * unlisted
         return Verdict(options, cui_less, unlisted, item.is_ambiguous, is_whole)
@@ -111,7 +121,7 @@ class EvidenceDecision(Decision):
         if not any(echoes.rows):
             return echoes.verdict
         scores = softmax.log_probabilities(echo_rows(echoes), self.parameters.with_document)
-        *probabilities, unlisted = np.exp(scores).tolist()
+        *probabilities, unlisted = map(math.exp, scores)
         pairs = zip(echoes.verdict.options, probabilities, strict=True)
         options = [option._replace(probability=probability) for option, probability in pairs]
         options.sort(key=lambda option: -round(option.probability, 5))
@@ -149,9 +159,7 @@ class EvidenceDecision(Decision):
         ]
         if len(choices) < _MIN_LISTS_TO_WEIGH:
             return
-        deaf = [
-            softmax.Choice([{**row, "ranker": 0.0} for row in rows], gold) for rows, gold in choices
-        ]
+        deaf = [softmax.Choice(rows.without(["ranker"]), gold) for rows, gold in choices]
         weights = softmax.fit(choices, {"generator": 1.0}, [1.0])
         baseline = softmax.log_likelihood(deaf, softmax.fit(deaf, {"generator": 1.0}, [1.0]))
         # Accuracy on a few hundred lists is too noisy to judge by. The dev set has the last word.
@@ -198,22 +206,22 @@ class EvidenceDecision(Decision):
             self.threshold = fields.pop("threshold")
             self.prior = self.parameters = Parameters(**fields)
 
-    def _joint_rows(self, item: CandidateList) -> list[Features]:
-        *scores, none = softmax.log_probabilities(_features(item), self.parameters.weights).tolist()
+    def _joint_rows(self, item: CandidateList) -> Table:
+        *scores, none = softmax.log_probabilities(_features(item), self.parameters.weights)
         rows = [
             {"generator": score, "ranker": max(candidate.evidence["ranker"], _LOWEST_RANKER_SCORE)}
             for score, candidate in zip(scores, item.candidates, strict=True)
         ]
-        return [*rows, {"generator": none, "none": 1.0}]
+        return Table.of([*rows, {"generator": none, "none": 1.0}])
 
 
 def _listed_cui_less(options: Sequence[Option]) -> float:
     return sum(option.probability for option in options if not option.answer)
 
 
-def _features(item: CandidateList) -> list[Features]:
-    if not item.features:
-        item.features = list_features(item)
+def _features(item: CandidateList) -> Table:
+    if item.features is None:
+        add_features([item])
     return item.features
 
 
@@ -221,9 +229,7 @@ def _is_ranked(item: CandidateList) -> bool:
     return any("ranker" in candidate.evidence for candidate in item.candidates)
 
 
-def _choice(
-    rows: list[Features], listed: Sequence[Candidate | Option], gold: Answer
-) -> softmax.Choice:
+def _choice(rows: Table, listed: Sequence[Candidate | Option], gold: Answer) -> softmax.Choice:
     answers = [entry.answer for entry in listed]
     return softmax.Choice(rows, answers.index(gold) if gold in answers else len(answers))
 

@@ -1,104 +1,138 @@
 """What the decision knows about each candidate: the stages' evidence, its words and its family."""
 
-import math
+from collections.abc import Sequence
 
-from ..candidates import Candidate, CandidateList
-from .wording import Features, Wording
+import numpy as np
+
+from ..candidates import CandidateList
+from ..candidates.listed import Listed
+from ..segments import highest, locate, offsets_of, pairs
+from .softmax import Table
+from .wording import Columns, Wording
 
 _COSINES = ("tokens", "trigrams")
 _SHORT_KEY = 4
 
 
-def list_features(item: CandidateList) -> list[Features]:
-    """One row for each candidate, and a last one for "none of these"."""
-    is_short = len(item.query.mention.key) <= _SHORT_KEY
-    just_above = item.query.dictionary.terminology.just_above
-    if item.settled:
-        [candidate] = item.candidates
-        return [_prefixed("settled", {**_exact_features(item, candidate), "short": is_short}), {}]
-    if item.closed:
-        above = {row for c in item.candidates for one in c.answer for row in just_above(one)}
-        rivals = [
-            _prefixed("rival", {**_exact_features(item, c), "is_above": bool(above & {*c.answer})})
-            for c in item.candidates
-        ]
-        return [
-            *rivals,
-            {"rival_none_short": is_short, "rival_none_log_rivals": math.log(len(rivals))},
-        ]
-    wording = Wording(item)
-    # A stage that did not list a candidate scored it no higher than the last one that it did.
-    floors = {
-        measure: min(
-            (c.evidence[measure] for c in item.candidates if measure in c.evidence), default=0
-        )
-        for measure in _COSINES
+def add_features(lists: Sequence[CandidateList]) -> None:
+    """Give each list a row for each candidate, and a last one for "none of these"."""
+    kinds = {
+        _settled: [item for item in lists if item.settled],
+        _rivals: [item for item in lists if item.closed and not item.settled],
+        _inexact: [item for item in lists if not item.closed],
     }
-    rows = [
-        dict(c.evidence)
-        if "split" in c.evidence
-        else floors | c.evidence | wording.features(c) | _concept_features(item, c)
-        for c in item.candidates
-    ]
-    _add_encoder_features(rows)
-    _add_family_features(item, rows)
-    words = len(wording.words)
+    for describe, group in kinds.items():
+        if group:
+            listed = Listed(group)
+            _assign(listed, *describe(listed))
+
+
+def _assign(listed: Listed, candidates: Columns, none: Columns) -> None:
+    names = (*candidates, *none)
+    bounds = offsets_of(np.bincount(listed.owners, minlength=len(listed.lists)) + 1)
+    values = np.zeros((bounds[-1], len(names)), np.float32)
+    rows = np.array(list(candidates.values()), np.float32).T
+    values[np.arange(len(listed)) + listed.owners, : len(candidates)] = np.where(
+        rows == rows, rows, 0
+    )
+    values[bounds[1:] - 1, len(candidates) :] = np.array(list(none.values())).T if none else 0
+    for item, start, end in zip(listed.lists, bounds.tolist(), bounds[1:].tolist(), strict=False):
+        item.features = Table(names, values[start:end])
+
+
+def _settled(listed: Listed) -> tuple[Columns, Columns]:
+    return _exact("settled", listed, short=_is_short(listed)), {}
+
+
+def _rivals(listed: Listed) -> tuple[Columns, Columns]:
+    is_above = np.zeros(len(listed), bool)
+    is_above[_family(listed)[1]] = True
     none = {
-        "none": 1.0,
+        "rival_none_short": _is_short(listed),
+        "rival_none_log_rivals": np.log([max(1, len(item.candidates)) for item in listed.lists]),
+    }
+    return _exact("rival", listed, is_above=is_above), none
+
+
+def _exact(prefix: str, listed: Listed, **more: np.ndarray) -> Columns:
+    words = np.log([len(query.stems) for query in listed.queries])[listed.owners]
+    columns = listed.evidence | _concept_columns(listed) | {"log_words": words} | more
+    return {prefix: np.ones(len(listed))} | {f"{prefix}_{k}": v for k, v in columns.items()}
+
+
+def _inexact(listed: Listed) -> tuple[Columns, Columns]:
+    wording, columns = Wording(listed), dict(listed.evidence)
+    derived = wording.columns() | _concept_columns(listed)
+    for measure in _COSINES:
+        # A stage that did not list a candidate scored it no higher than the last one that it did.
+        has, cosines = listed.has(measure), columns.pop(measure, np.zeros(len(listed)))
+        floors = -highest(listed.owners[has], -cosines[has], len(listed.lists), -np.inf)
+        derived[measure] = np.where(has, cosines, np.nan_to_num(floors, posinf=0)[listed.owners])
+    if "encoder" in columns:
+        cosines = columns["encoder"]
+        derived["encoder_high"] = np.maximum(0, cosines) ** 4
+        # An encoder makes little of a misspelt word, so its doubt says little there.
+        derived["encoder_doubt_of_typo"] = (
+            derived["misspelt"] * derived["same_words"] * (1 - cosines)
+        )
+    derived |= _family_columns(listed, derived)
+    # The parts of a composite have been judged one by one.
+    if (is_split := listed.has("split")).any():
+        derived = {name: np.where(is_split, 0, values) for name, values in derived.items()}
+    words = np.diff(wording.ours.offsets)
+    none = {
+        "none": np.ones(len(words)),
         "none_one_word": words == 1,
-        "none_log_words": math.log(max(1, words)),
-        "none_short": is_short,
+        "none_log_words": np.log(words),
+        "none_short": _is_short(listed),
     }
-    return [*rows, none]
+    return columns | derived, none
 
 
-def _prefixed(prefix: str, features: Features) -> Features:
-    return {prefix: 1.0, **{f"{prefix}_{name}": value for name, value in features.items()}}
+def _is_short(listed: Listed) -> np.ndarray:
+    return np.array([len(query.mention.key) <= _SHORT_KEY for query in listed.queries])
 
 
-def _exact_features(item: CandidateList, candidate: Candidate) -> Features:
-    words = {"log_words": math.log(len(item.query.mention.key.split()))}
-    return candidate.evidence | _concept_features(item, candidate) | words
-
-
-def _concept_features(item: CandidateList, candidate: Candidate) -> Features:
-    query, answer = item.query, candidate.answer
-    if not answer:
-        return {"cui_less": 1.0}
-    count = min(map(query.concept_count, answer))
-    children = query.dictionary.terminology.concept_children[answer[0]]
+def _concept_columns(listed: Listed) -> Columns:
+    dictionary, answers = listed.dictionary, [candidate.answer for candidate in listed.candidates]
+    sizes, counts = np.fromiter(map(len, answers), int), np.zeros(len(listed))
+    firsts = np.array([answer[0] if answer else -1 for answer in answers], int)
+    seen = np.flatnonzero(list(map(dictionary.concept_counts.__contains__, firsts.tolist())))
+    for row, owner in zip(seen.tolist(), listed.owners[seen].tolist(), strict=True):
+        counts[row] = min(map(listed.queries[owner].concept_count, answers[row]))
     return {
-        "log_names": math.log1p(len(query.names_of(answer))) / 3,
-        "log_concept_count": math.log1p(count) / 3,
-        "seen_concept": count > 0,
-        "composite": len(answer) > 1,
-        "log_children": math.log1p(len(children)) / 3,
+        "cui_less": sizes == 0,
+        "log_names": (sizes > 0) * np.log1p(np.diff(listed.entries.offsets)) / 3,
+        "log_concept_count": np.log1p(counts) / 3,
+        "seen_concept": counts > 0,
+        "composite": sizes > 1,
+        "log_children": (sizes > 0) * np.log1p(dictionary.terminology.child_counts[firsts]) / 3,
     }
 
 
-def _add_encoder_features(rows: list[Features]) -> None:
-    for row in rows:
-        if "encoder" in row:
-            row["encoder_high"] = max(0.0, row["encoder"]) ** 4
-            # An encoder makes little of a misspelt word, so its doubt says little there.
-            is_typo = row.get("misspelt", 0) * row.get("same_words", 0)
-            row["encoder_doubt_of_typo"] = is_typo * (1 - row["encoder"])
+def _family(listed: Listed) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of rows of one list: a concept, and its parent or grandparent."""
+    terminology = listed.dictionary.terminology
+    rows = np.flatnonzero(listed.codes < len(terminology))
+    parents = terminology.concept_parents.take(listed.codes[rows])
+    grandparents = terminology.concept_parents.take(parents.values)
+    below = rows[parents.owners()]
+    below = np.append(below, below[grandparents.owners()])
+    keys = pairs(listed.owners, listed.codes)
+    order = np.argsort(keys)
+    above = np.append(parents.values, grandparents.values)
+    found = locate(keys[order], pairs(listed.owners[below], above))
+    return below[found >= 0], order[found[found >= 0]]
 
 
-def _add_family_features(item: CandidateList, rows: list[Features]) -> None:
+def _family_columns(listed: Listed, words: Columns) -> Columns:
     """A concept that claims more than the mention speaks for its parent, and against itself."""
-    terminology = item.query.dictionary.terminology
-    by_concept = {
-        candidate.answer[0]: row
-        for candidate, row in zip(item.candidates, rows, strict=True)
-        if len(candidate.answer) == 1 and "word_overlap" in row
+    child, parent = _family(listed)
+    adds_nothing, covered = words["no_word_extra"] > 0, words["mention_covered"]
+    claims = adds_nothing[parent] & ~adds_nothing[child]
+    is_exacter = adds_nothing[parent] & adds_nothing[child] & (covered[child] > covered[parent])
+    return {
+        "best_child": highest(parent, words["word_overlap"][child], len(listed)),
+        "child_adds_claim": highest(child, claims, len(listed)),
+        "child_is_exacter": highest(parent, is_exacter, len(listed)),
     }
-    for concept, row in by_concept.items():
-        for above in (by_concept[c] for c in terminology.just_above(concept) if c in by_concept):
-            above["best_child"] = max(row["word_overlap"], above.get("best_child", 0.0))
-            if above["no_word_extra"]:
-                gain = row["mention_covered"] - above["mention_covered"]
-                if not row["no_word_extra"]:
-                    row["child_adds_claim"] = 1.0
-                elif gain > 0:
-                    above["child_is_exacter"] = 1.0

@@ -2,6 +2,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..candidates import Answer, Candidate
 from ..terminology import Terminology
 
@@ -38,7 +40,8 @@ class Option(NamedTuple):
     @classmethod
     def of(cls, candidate: Candidate, probability: float) -> "Option":
         matched = candidate.names[0].text if candidate.names else ""
-        return cls(candidate.answer, probability, matched, candidate.source, candidate.order)
+        fields = candidate.answer, probability, matched, candidate.source, candidate.order
+        return tuple.__new__(cls, fields)
 
 
 class Verdict(NamedTuple):
@@ -73,19 +76,35 @@ class Verdict(NamedTuple):
     def is_right(self, gold: Answer, threshold: float) -> bool:
         return tuple(sorted(self.answer(threshold)[0])) == gold
 
-    def link(self, threshold: float, always_link: bool, terminology: Terminology) -> Link:
-        answer, score = self.answer(threshold, always_link)
+
+def to_links(
+    verdicts: Sequence[Verdict], threshold: float, always_link: bool, terminology: Terminology
+) -> list[Link]:
+    """Equal mentions share a verdict, which is spelled out once. Each link gets its own lists."""
+    distinct = {id(verdict): verdict for verdict in verdicts}
+    rows = list({row for v in distinct.values() for option in v.options for row in option.answer})
+    concepts = np.array(rows, int)
+    ids = dict(zip(rows, terminology.ids.take(concepts), strict=True))
+    names = dict(zip(rows, terminology.names.take(terminology.name_offsets[concepts]), strict=True))
+
+    def spell_out(verdict: Verdict) -> tuple[list[str], float, list[dict[str, Any]], str | None]:
+        answer, score = verdict.answer(threshold, always_link)
         candidates: dict[int, dict[str, Any]] = {}
-        for option in self.options:
-            for row in option.order or option.answer:
+        for concepts, probability, matched, source, order in verdict.options:
+            for row in order or concepts:
                 if row not in candidates:
                     candidates[row] = {
-                        "cui": terminology.ids[row],
-                        "name": terminology.preferred_name(row),
-                        "score": round(option.probability, 4),
-                        "matched": option.matched,
-                        "source": option.source,
+                        "cui": ids[row],
+                        "name": names[row],
+                        "score": round(probability * 1e4) / 1e4,
+                        "matched": matched,
+                        "source": source,
                     }
-        cuis = [terminology.ids[row] for row in answer]
-        source = self.options[0].source if self.options else None
-        return Link(cuis, round(score, 4), list(candidates.values()), source)
+        first = verdict.options[0].source if verdict.options else None
+        return [ids[row] for row in answer], round(score, 4), list(candidates.values()), first
+
+    spelled = {key: spell_out(verdict) for key, verdict in distinct.items()}
+    return [
+        Link(cuis.copy(), score, list(map(dict.copy, candidates)), source)
+        for cuis, score, candidates, source in map(spelled.__getitem__, map(id, verdicts))
+    ]

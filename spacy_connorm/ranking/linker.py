@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Sieve, Stage
@@ -17,7 +17,7 @@ from ..terminology.folding import fold
 from .composites import add_composites
 from .cross_encoder import Ranker
 from .decision import Decision
-from .link import Link, Verdict
+from .link import Link, Verdict, to_links
 from .readings import Resolve, read
 from .resolver import Resolver
 
@@ -106,10 +106,9 @@ class Linker:
     ) -> list[list[Link]]:
         """A link for each mention of each document."""
         with self.lock:
-            return [
-                [self._to_link(verdict, threshold) for verdict in verdicts]
-                for verdicts in self._resolver(documents)
-            ]
+            groups = list(self._resolver(documents))
+            links = iter(self._to_links(list(chain.from_iterable(groups)), threshold))
+        return [list(islice(links, len(group))) for group in groups]
 
     def sure_answers(self, texts: Sequence[str]) -> list[Answer]:
         """For each text, what it links to beyond doubt, or nothing."""
@@ -141,7 +140,7 @@ class Linker:
         with self.lock:
             decided = self.decide([m for m, _ in distinct], [gold for _, gold in distinct])
             verdicts = dict(zip(distinct, decided, strict=True))
-        return [self._to_link(verdicts[pair], threshold) for pair in pairs]
+        return self._to_links([verdicts[pair] for pair in pairs], threshold)
 
     def decide(
         self, mentions: Sequence[Mention], injected: Sequence[Answer | None] = ()
@@ -153,9 +152,11 @@ class Linker:
                 self.rank(lists, injected[batch])
             yield from map(self.decision.decide, lists)
 
-    def _to_link(self, verdict: Verdict, threshold: float | None) -> Link:
+    def _to_links(self, verdicts: Sequence[Verdict], threshold: float | None) -> list[Link]:
+        if not verdicts:
+            return []
         limit = self.decision.threshold if threshold is None else threshold
-        return verdict.link(limit, threshold == 0, self.dictionary.terminology)
+        return to_links(verdicts, limit, threshold == 0, self.dictionary.terminology)
 
     def as_linked(self, answer: Answer) -> Answer:
         """The answer, or its ingredients where the setting asks for those."""
@@ -173,10 +174,13 @@ class Linker:
             self.encoder.read_context(lists)
         if self.decision.splits_composites:
             add_composites(lists, self.unranked_verdicts)
+        self.decision.prepare(lists)
         return lists
 
     def unranked_verdicts(self, queries: Sequence[Query]) -> list[Verdict]:
-        return list(map(self.decision.decide, self._whole_lists(queries)))
+        lists = self._whole_lists(queries)
+        self.decision.prepare(lists)
+        return list(map(self.decision.decide, lists))
 
     def _whole_lists(self, queries: Sequence[Query]) -> list[CandidateList]:
         lists = self.generator(queries)
@@ -190,10 +194,11 @@ class Linker:
         assert self.ranker is not None
         for item in lists:
             self.decision.shortlist(item)
-        for item, gold in zip(lists, injected, strict=False):
+        sizes = list(map(self.decision.contenders, lists))
+        for row, gold in enumerate(injected):
             if gold:
-                item.inject(gold, self.ranker.list_size)
-        self.ranker.rank(lists)
+                sizes[row] = max(sizes[row], lists[row].inject(gold, self.ranker.list_size) + 1)
+        self.ranker.rank(lists, sizes)
 
     def clear_cache(self) -> None:
         """To be called after any change to the names or the weights."""

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from ..candidates import Answer, Candidate, Encoder, Query
-from ..candidates.contradictions import contradicts
+from ..candidates import Answer, Candidate, CandidateList, Encoder, Query
+from ..candidates.screening import drop_contradictions
 from ..candidates.wordings import Sense
 from .link import Option, Verdict
 
@@ -71,11 +71,10 @@ def _choose(query: Query, sense: Sense, verdicts: list[Verdict]) -> Verdict:
 def _consistent(fullest: Query, verdict: Verdict) -> Verdict:
     """Without its "right", a mention may look like a concept that says "left"."""
     evidence = {"contained": 1.0} if verdict.is_whole else {}
-    kept = [
-        o
-        for o in verdict.options
-        if not contradicts(fullest, Candidate(o.answer, "", [], evidence))
-    ]
+    item = CandidateList(fullest, [Candidate(o.answer, "", [], evidence) for o in verdict.options])
+    drop_contradictions([item])
+    answers = {candidate.answer for candidate in item.candidates}
+    kept = [option for option in verdict.options if option.answer in answers]
     lost = sum(o.probability for o in verdict.options) - sum(o.probability for o in kept)
     return verdict._replace(
         options=kept,

@@ -31,7 +31,7 @@ class ScoreDecision(Decision):
             totals += [c.evidence.get(name, _LOWEST_SCORE) for c in item.candidates]
         probabilities = np.exp(totals - np.logaddexp.reduce(totals)).tolist()
         # With scores the generator's order breaks no ties, or an idle ranker would get its credit.
-        order = best_first(item, totals) if self.scores else range(len(totals))
+        order = best_first(item, totals.tolist()) if self.scores else range(len(totals))
         options = [Option.of(item.candidates[row], probabilities[row]) for row in order]
         return Verdict(options, 1 - min(1.0, sum(o.probability for o in options if o.answer)))
 

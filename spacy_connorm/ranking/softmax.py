@@ -1,29 +1,53 @@
 """A linear softmax over rows of named features."""
 
+import math
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 Weights = dict[str, float]
+Features = dict[str, float]
 
 _FOLDS = 3
+
+
+class Table(NamedTuple):
+    """Rows of features, with a column for each name."""
+
+    names: tuple[str, ...]
+    values: np.ndarray
+
+    @staticmethod
+    def of(rows: Sequence[Mapping[str, float]]) -> "Table":
+        names = tuple(dict.fromkeys(name for row in rows for name in row))
+        return Table(names, np.array([[row.get(name, 0.0) for name in names] for row in rows]))
+
+    def get(self, row: int, name: str) -> float:
+        return self.values.item(row, self.names.index(name)) if name in self.names else 0.0
+
+    def without(self, names: Sequence[str]) -> "Table":
+        return Table(self.names, self.values * [name not in names for name in self.names])
 
 
 class Choice(NamedTuple):
     """Rows to choose among, and the right one."""
 
-    rows: Sequence[Mapping[str, float]]
+    rows: Table
     gold: int
 
 
-def logits(rows: Sequence[Mapping[str, float]], weights: Weights) -> np.ndarray:
-    return np.array([sum(weights.get(name, 0.0) * x for name, x in row.items()) for row in rows])
+def logits(rows: Table, weights: Weights) -> list[float]:
+    vector = np.fromiter(map(weights.get, rows.names, repeat(0.0)), float, len(rows.names))
+    return rows.values.dot(vector).tolist()
 
 
-def log_probabilities(rows: Sequence[Mapping[str, float]], weights: Weights) -> np.ndarray:
+def log_probabilities(rows: Table, weights: Weights) -> list[float]:
     scores = logits(rows, weights)
-    return scores - np.logaddexp.reduce(scores)
+    best = max(scores)
+    total = best + math.log(sum([math.exp(score - best) for score in scores]))
+    return [score - total for score in scores]
 
 
 def log_likelihood(choices: Sequence[Choice], weights: Weights) -> float:
@@ -43,15 +67,17 @@ def fit(choices: Sequence[Choice], prior: Weights, strengths: Sequence[float]) -
 
 class _Problem:
     def __init__(self, choices: Sequence[Choice], prior: Weights) -> None:
-        # Imported here because every spaCy pipeline on the machine pays for this package's imports.
-        from sklearn.feature_extraction import DictVectorizer
-
-        vectorizer = DictVectorizer()
-        self.matrix = vectorizer.fit_transform(row for choice in choices for row in choice.rows)
-        self.matrix.eliminate_zeros()
-        self.names: list[str] = vectorizer.feature_names_
-        self.sizes = np.array([len(choice.rows) for choice in choices])
+        self.names = sorted(set().union(*{choice.rows.names for choice in choices}))
+        self.sizes = np.array([len(choice.rows.values) for choice in choices])
         self.starts = np.cumsum(self.sizes) - self.sizes
+        matrix = np.zeros((self.sizes.sum(), len(self.names)), np.float32)
+        places = {name: column for column, name in enumerate(self.names)}
+        for start, (rows, _) in zip(self.starts, choices, strict=True):
+            matrix[start : start + len(rows.values), [places[n] for n in rows.names]] = rows.values
+        # Imported here because every spaCy pipeline on the machine pays for this package's imports.
+        from scipy.sparse import csr_array
+
+        self.matrix = csr_array(matrix, dtype=float)
         self.golds = self.starts + [choice.gold for choice in choices]
         self.centre = np.array([prior.get(name, 0.0) for name in self.names])
 

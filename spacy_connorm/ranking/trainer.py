@@ -185,7 +185,8 @@ class Trainer:
             self._held_out_lists = list(chain.from_iterable(lists[: len(held_out)]))
             Replay(linker).fit(lists)
         if linker.ranker and linker.ranker.is_trained:
-            in_doubt = [e for e in self._held_out_lists if len(e.candidates.candidates) > 1]
+            contenders = linker.decision.contenders
+            in_doubt = [e for e in self._held_out_lists if contenders(e.candidates) > 1]
             linker.rank([example.candidates for example in in_doubt[:_MAX_RANKED_LISTS]])
             linker.decision.fit_ranker(in_doubt[:_MAX_RANKED_LISTS])
         linker.clear_cache()

@@ -97,7 +97,7 @@ def ranker_lists(
     for item, (_, gold) in zip(lists, annotations, strict=True):
         linker.decision.shortlist(item)
         row = item.inject(gold, size)
-        examples.append((replace(item, candidates=item.candidates[:size], features=[]), row))
+        examples.append((replace(item, candidates=item.candidates[:size], features=None), row))
     return examples
 
 

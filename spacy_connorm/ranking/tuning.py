@@ -63,11 +63,11 @@ class EncoderTuning:
             key = fold(text)
             # The text itself may be another concept's name too, and nothing could part those.
             negatives = [
-                entry
-                for entry in nearest[row]
-                if answer[0] not in (name := index.name(entry)).answer and name.key != key
+                name.entry
+                for name in dictionary.names(nearest[row])
+                if answer[0] not in name.answer and name.key != key
             ]
-            names = index.vectors_of([*positives, *negatives])
+            names = index.vectors_of(np.array([*positives, *negatives]))
             loss, d_scores = contrastive_loss(COSINE_SCALE * names @ units[row], len(positives))
             gradient[row], total = COSINE_SCALE * d_scores @ names, total + loss
         gradient -= units * (gradient * units).sum(axis=1, keepdims=True)
@@ -75,11 +75,9 @@ class EncoderTuning:
         return total
 
     def _sample_synonyms(self, index: DenseIndex) -> list[tuple[str, Answer]]:
-        concepts = index.dictionary.terminology.name_concepts[index.name_rows]
-        has_synonym = np.flatnonzero(np.bincount(concepts)[concepts] > 1)
-        picks = random.sample(range(len(has_synonym)), min(self.synonyms, len(has_synonym)))
-        names = map(index.name, has_synonym[picks].tolist())
-        return [(name.text, name.answer) for name in names]
+        entries = index.synonyms
+        picks = random.sample(range(len(entries)), min(self.synonyms, len(entries)))
+        return [(name.text, name.answer) for name in index.dictionary.names(entries[picks])]
 
 
 def tune_on_synonyms(linker: Linker, steps: int) -> None:
@@ -104,8 +102,9 @@ def tune_on_synonyms(linker: Linker, steps: int) -> None:
 
 def _other_names(index: DenseIndex, text: str, answer: Answer) -> list[int]:
     words = set(content_stems(fold(text)))
-    entries = index.entries_of(answer)
-    return [entry for entry in entries if set(content_stems(index.name(entry).key)) != words]
+    entries = index.among(index.dictionary.catalogue.entries_of(np.array(answer))).values
+    names = index.dictionary.names(entries)
+    return [name.entry for name in names if set(content_stems(name.key)) != words]
 
 
 def contrastive_loss(scores: np.ndarray, positives: int) -> tuple[float, np.ndarray]:

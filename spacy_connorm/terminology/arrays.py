@@ -1,13 +1,17 @@
 """Containers over flat arrays, which can be saved as they are and memory-mapped."""
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 
-from ..storage import State, nest, section
+from ..segments import offsets_of, ranges
+from ..storage import State, for_workers, nest, section
+
+_STRINGS_PER_STEP = 4096
 
 
 class Arrays:
@@ -31,7 +35,7 @@ class Arrays:
         return cls(**parts)
 
     def __reduce__(self) -> tuple:
-        return type(self), tuple(getattr(self, name) for name in self.parts)
+        return type(self), tuple(for_workers(getattr(self, name)) for name in self.parts)
 
 
 class Ragged(Arrays):
@@ -46,7 +50,7 @@ class Ragged(Arrays):
     @classmethod
     def group(cls, owners: np.ndarray, values: np.ndarray, rows: int) -> Self:
         """Gather each value into its owner's row, keeping their order."""
-        offsets = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=rows))])
+        offsets = narrow(offsets_of(np.bincount(owners, minlength=rows)))
         return cls(values[np.argsort(owners, kind="stable")], offsets)
 
     def __len__(self) -> int:
@@ -55,13 +59,45 @@ class Ragged(Arrays):
     def __getitem__(self, row: int) -> np.ndarray:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
+    def lengths(self, rows: np.ndarray) -> np.ndarray:
+        return self.offsets[1:][rows] - self.offsets[rows]
+
+    def take(self, rows: np.ndarray, lengths: np.ndarray | None = None) -> "Ragged":
+        """These rows, or that many of their first values."""
+        lengths = self.lengths(rows) if lengths is None else lengths
+        return Ragged(self.values[ranges(self.offsets[rows], lengths)], offsets_of(lengths))
+
+    def followed_by(self, other: "Ragged") -> "Ragged":
+        offsets = np.append(self.offsets, other.offsets[1:] + len(self.values))
+        return Ragged(np.append(self.values, other.values), offsets)
+
     def select(self, kept: np.ndarray) -> "Ragged":
         """The same rows with only the values of a mask."""
-        return Ragged(self.values[kept], np.append(0, np.cumsum(kept))[self.offsets])
+        return Ragged(self.values[kept], offsets_of(kept)[self.offsets])
 
     def owners(self) -> np.ndarray:
         """The row of each value."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
+        return np.arange(len(self), dtype=np.int32).repeat(np.diff(self.offsets))
+
+    def sums(self, numbers: np.ndarray) -> np.ndarray:
+        """For each row, the sum of the numbers that stand where its values do."""
+        sums = np.add.reduceat(np.append(numbers, numbers.dtype.type(0)), self.offsets[:-1])
+        sums[self.offsets[1:] == self.offsets[:-1]] = 0
+        return sums
+
+    def chunks(self, size: int = 200_000) -> Iterator[tuple[int, "Ragged"]]:
+        """Runs of rows with their first row, so that work on them takes little memory."""
+        for start in range(0, max(1, len(self)), size):
+            yield start, self.slice(start, start + size)
+
+    def slice(self, start: int, stop: int) -> "Ragged":
+        offsets = self.offsets[start : stop + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
+def narrow(offsets: np.ndarray) -> np.ndarray:
+    """Offsets at half the size, where they fit."""
+    return offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
 
 
 class Strings(Arrays):
@@ -88,7 +124,18 @@ class Strings(Arrays):
         return str(self._bytes[self.offsets.item(row) : self.offsets.item(row + 1)], "utf-8")
 
     def __iter__(self) -> Iterator[str]:
-        return map(self.__getitem__, range(len(self)))
+        for start in range(0, len(self), _STRINGS_PER_STEP):
+            yield from self.take(np.arange(start, min(start + _STRINGS_PER_STEP, len(self))))
+
+    def take(self, rows: np.ndarray) -> list[str]:
+        """Decoded in one piece, which is why no string may hold a NUL."""
+        if not len(rows) or not len(self.data):
+            return [""] * len(rows)
+        starts = self.offsets[rows]
+        sizes = self.offsets[1:][rows] - starts + 1
+        joined = self.data.take(ranges(starts, sizes), mode="clip")
+        joined[sizes.cumsum() - 1] = 0
+        return str(joined[:-1].data, "utf-8").split("\0")
 
 
 class StringBuffer:
@@ -103,7 +150,7 @@ class StringBuffer:
         self._offsets.append(len(self._data))
 
     def finish(self) -> Strings:
-        return Strings(np.frombuffer(self._data, np.uint8), np.asarray(self._offsets))
+        return Strings(np.frombuffer(self._data, np.uint8), narrow(np.asarray(self._offsets)))
 
 
 def hash_strings(strings: Iterable[str]) -> np.ndarray:
@@ -118,6 +165,7 @@ class HashIndex(Arrays):
     def __init__(self, hashes: np.ndarray, rows: np.ndarray) -> None:
         self.hashes = hashes
         self.rows = rows
+        self._hashes = hashes.data
 
     @classmethod
     def build(cls, hashes: np.ndarray, rows: np.ndarray | None = None) -> Self:
@@ -125,16 +173,21 @@ class HashIndex(Arrays):
         order = np.argsort(hashes, kind="stable")
         return cls(hashes[order], (order if rows is None else rows[order]).astype(np.int32))
 
-    def find(self, hashes: np.ndarray) -> list[int]:
-        return [row for _, row in self.find_each(hashes)]
+    def find(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row found, and before it the position of its hash among those given."""
+        starts = self.hashes.searchsorted(hashes)
+        if not len(self.hashes):
+            return starts[:0], self.rows
+        positions = np.flatnonzero(self.hashes.take(starts, mode="clip") == hashes)
+        starts = starts[positions]
+        counts = self.hashes.searchsorted(hashes[positions], "right") - starts
+        return positions.repeat(counts), self.rows[ranges(starts, counts)]
 
-    def find_each(self, hashes: np.ndarray) -> Iterator[tuple[int, int]]:
-        """Each row found, after the position of its hash among those given."""
-        starts = self.hashes.searchsorted(hashes, "left")
-        ends = self.hashes.searchsorted(hashes, "right")
-        for position in np.flatnonzero(starts < ends).tolist():
-            for row in self.rows[starts[position] : ends[position]].tolist():
-                yield position, row
-
-    def get(self, string: str) -> list[int]:
-        return self.find(hash_strings([string]))
+    def get(self, hashed: int) -> list[int]:
+        """For one hash, this takes a tenth of the time of `find`."""
+        hashes, rows = self._hashes, []
+        position = bisect_left(hashes, hashed)
+        while position < len(hashes) and hashes[position] == hashed:
+            rows.append(self.rows.item(position))
+            position += 1
+        return rows

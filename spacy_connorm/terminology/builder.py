@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ConnormError
-from .arrays import HashIndex, Ragged, StringBuffer, Strings, hash_strings
+from .arrays import HashIndex, Ragged, StringBuffer, Strings, hash_strings, narrow
 from .concept import NameKind
 from .store import Terminology
 
@@ -24,7 +24,7 @@ class _Column:
 
     def add(self, owner: int, strings: Iterable[str], tag: int = 0) -> None:
         for string in strings:
-            if string := " ".join(string.replace("\0", " ").split()):
+            if string := " ".join(_without_nul(string).split()):
                 self._strings.append(string)
                 self._owners.append(owner)
                 self._tags.append(tag)
@@ -79,7 +79,7 @@ class TerminologyBuilder:
         definition: str = "",
     ) -> None:
         """Add to a concept. Its first name of the closest kind becomes the preferred one."""
-        cui = cui.strip()
+        cui = _without_nul(cui).strip()
         if not cui or "|" in cui or cui == "NIL":
             raise ConnormError(
                 f"{cui!r} cannot be a concept ID: an ID is not empty, not NIL and has no '|'."
@@ -102,8 +102,8 @@ class TerminologyBuilder:
 
     def redirect(self, old: str, new: str) -> None:
         """Let an alternative or retired ID lead to another. The first claim on an ID holds."""
-        if old.strip():
-            self._redirects.setdefault(old.strip(), new.strip())
+        if old := _without_nul(old).strip():
+            self._redirects.setdefault(old, _without_nul(new).strip())
 
     def start_source(self) -> None:
         """From here on, an ID that the sources so far have retired means its successor."""
@@ -202,6 +202,10 @@ class TerminologyBuilder:
         return {cui: row for cui, row in ends.items() if row is not None}
 
 
+def _without_nul(string: str) -> str:
+    return string.replace("\0", " ")
+
+
 def _flatten(groups: Iterable[dict[str, int]]) -> tuple[Strings, np.ndarray, np.ndarray]:
     strings, tags, offsets = StringBuffer(), array("B"), array("q", [0])
     for group in groups:
@@ -209,7 +213,7 @@ def _flatten(groups: Iterable[dict[str, int]]) -> tuple[Strings, np.ndarray, np.
             strings.append(string)
         tags.extend(group.values())
         offsets.append(len(tags))
-    return strings.finish(), np.asarray(tags), np.asarray(offsets)
+    return strings.finish(), np.asarray(tags), narrow(np.asarray(offsets))
 
 
 def _ragged(groups: Iterable[Iterable[int | None]]) -> Ragged:
@@ -217,4 +221,4 @@ def _ragged(groups: Iterable[Iterable[int | None]]) -> Ragged:
     for group in groups:
         values.extend(value for value in group if value is not None)
         offsets.append(len(values))
-    return Ragged(np.asarray(values), np.asarray(offsets))
+    return Ragged(np.asarray(values), narrow(np.asarray(offsets)))

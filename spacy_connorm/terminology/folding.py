@@ -3,6 +3,7 @@
 Saved indexes hold folded keys, so a change here needs a new format version.
 """
 
+import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
@@ -34,6 +35,10 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
+# Most names have none of these, and take a shorter way to the same key.
+_MORE_THAN_WORDS = re.compile(r"[.+<>%'`]|-(?!\w)|s(?<=[A-Z\d]s)\b")
+_LIKE_A_NUMERAL = re.compile(r" [ivx]+[a-h]?\b")
+_ASCII_WORD = re.compile(r"[a-z]+|\d+")
 _SIGNS = {"≤": "<=", "≥": ">=", "−": "-", "’": "'", "ʼ": "'", "`": "'", "´": "'"}
 _LETTERS = {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
 _SINGULAR_ENDINGS = [
@@ -49,8 +54,9 @@ _SINGULAR_ENDINGS = [
         (r"omata$", "oma"),
     ]
 ]
+_PLURAL_ENDS = ("s", "ae", "i", "omata")
 _BRITISH_SPELLINGS = [
-    (regex.compile(pattern), american)
+    (re.compile(pattern), american)
     for pattern, american in [
         (r"(?:a|o+)e(?=..|a$)", "e"),
         (r"(?<=..)our(?=(?:s|ed|ing|al|ation|less)?$)", "or"),
@@ -60,6 +66,7 @@ _BRITISH_SPELLINGS = [
         (r"sulph", "sulf"),
     ]
 ]
+_ANY_BRITISH_SPELLING = re.compile(r"[ao]e|our|is[eia]|[bt]re|leuc|sulph")
 FUNCTION_WORDS = frozenset(["of", "the", "in"])
 _IRREGULAR = {"teeth": "tooth", "feet": "foot", "calves": "calf"}
 
@@ -98,6 +105,10 @@ _PLAIN = _PlainCharacters()
 
 def fold(text: str) -> str:
     """The key of a name: its folded words, joined by spaces."""
+    if text.isascii() and not _MORE_THAN_WORDS.search(text):
+        key = " ".join(_ASCII_WORD.findall(text.lower()))
+        if not _LIKE_A_NUMERAL.search(key):
+            return key
     folded: list[str] = []
     for word in _WORD.findall(_SILENT_S.sub(_SILENT, text).translate(_PLAIN)):
         folded += _spell_out(word, folded[-1] if folded else "")
@@ -139,10 +150,10 @@ def stem(word: str) -> str:
     if word in _ROMAN and word not in _ONLY_WHEN_NUMBERED:
         # In running text the first word of a name has a word before it, and so became a number.
         return _ROMAN[word]
-    if len(word) > 4:
+    if len(word) > 4 and _ANY_BRITISH_SPELLING.search(word):
         for pattern, american in _BRITISH_SPELLINGS:
             word = pattern.sub(american, word)
-    for pattern, ending in _SINGULAR_ENDINGS:
+    for pattern, ending in _SINGULAR_ENDINGS if word.endswith(_PLURAL_ENDS) else ():
         singular, changed = pattern.subn(ending, word)
         if changed:
             return singular
@@ -150,7 +161,7 @@ def stem(word: str) -> str:
 
 
 def stems(key: str) -> list[str]:
-    return [stem(word) for word in key.split()]
+    return list(map(stem, key.split()))
 
 
 def is_code(word: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ConnormError
-from .arrays import Arrays, HashIndex, Ragged, Strings
+from .arrays import Arrays, HashIndex, Ragged, Strings, hash_string
 from .concept import Concept
 
 
@@ -155,9 +155,13 @@ class Terminology(Arrays, Mapping[str, Concept]):
         parents = self.concept_parents
         return Ragged.group(parents.values, parents.owners(), len(self))
 
+    @cached_property
+    def child_counts(self) -> np.ndarray:
+        return np.bincount(self.concept_parents.values, minlength=len(self))
+
     def row(self, cui: str) -> int | None:
         # The index lists the current IDs and then the alternative ones, so a current ID wins.
-        for entry in self.id_index.get(cui):
+        for entry in self.id_index.get(hash_string(cui)):
             if entry < len(self):
                 if self.ids[entry] == cui:
                     return entry

@@ -1,14 +1,8 @@
-import random
-
-import numpy as np
 import pytest
 from helpers import examples, link, marked, normalizer, pipeline, write
 from spacy import registry
 
-from spacy_connorm.candidates import Match, Proposal, postings
-from spacy_connorm.candidates.name_index import NameIndex, features_of
-from spacy_connorm.terminology.arrays import Strings
-from spacy_connorm.terminology.folding import fold
+from spacy_connorm.candidates import Match, Proposal
 
 
 def sieve(*stages, **settings):
@@ -97,27 +91,3 @@ def test_an_overlong_mention_is_not_searched(nlp):
 def test_a_name_without_letters_does_no_harm(tmp_path):
     nlp = pipeline(write(tmp_path / "t.csv", "id,name\n1,???\n2,Fever\n3,!\n"))
     assert link(nlp, "fevers").cui == "2"
-
-
-@pytest.mark.parametrize("budget", [10**6, 40])
-def test_search_gives_the_cosines_of_a_full_scan(monkeypatch, budget):
-    monkeypatch.setattr(postings, "_POSTINGS_BUDGET", budget)
-    rng = random.Random(0)
-    keys = ["".join(rng.choices("abcdefé", k=rng.randint(1, 12))) for _ in range(300)]
-    index = NameIndex.build(Strings.of(map(fold, keys)), np.arange(len(keys)))
-
-    def vector(key):
-        features = features_of(key, "trigrams")
-        return dict(zip(features.tolist(), index.trigrams.weigh(features), strict=True))
-
-    def norm(weights):
-        return np.linalg.norm(list(weights.values()))
-
-    query = vector("abcdefabc")
-    scan = [
-        sum(w * query.get(f, 0) for f, w in row.items()) / norm(row) / norm(query)
-        for row in map(vector, index.keys)
-    ]
-    rows, cosines = index.trigrams.search(np.array(list(query), np.uint32), norm(query), 5)
-    assert cosines == pytest.approx([scan[row] for row in rows], abs=1e-5)
-    assert rows[0] == np.argmax(scan)

@@ -143,7 +143,7 @@ def test_another_word_or_a_toss_up_is_no_confident_slip(nlp, text):
 
 
 def test_a_long_token_is_not_respelled(nlp):
-    assert corrections("acgt" * 10_000, normalizer(nlp).linker.dictionary) == []
+    assert corrections("acgt" * 10_000, normalizer(nlp).linker.dictionary.lexicon) == []
 
 
 def test_a_table_named_at_load_replaces_the_saved_one(table, tmp_path):

@@ -9,15 +9,18 @@ from thinc.api import Model
 from ...storage import State
 from ..dictionary import Dictionary
 from ..query import Query
-from ..records import Annotation, Proposal
+from ..records import Annotation, Matches, Proposal
 
 
 class Stage(Protocol):
-    """Proposes candidates for a batch of mentions. `name` appears as their `source`."""
+    """Proposes candidates for a batch of mentions. `name` appears as their `source`.
+
+    It gives a proposal for each mention or, which is faster with many matches, arrays for all.
+    """
 
     name: str
 
-    def __call__(self, queries: Sequence[Query]) -> Sequence[Proposal]: ...
+    def __call__(self, queries: Sequence[Query]) -> Sequence[Proposal] | Matches: ...
 
 
 @runtime_checkable

@@ -1,9 +1,12 @@
 from collections.abc import Sequence
+from itertools import chain
 
+import numpy as np
 from spacy import registry
 
-from ..query import Query
-from ..records import Match, Proposal
+from ...segments import owners_of
+from ..query import Query, visible
+from ..records import Matches
 
 
 class Contained:
@@ -14,22 +17,43 @@ class Contained:
 
     name = "contained"
 
-    def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        return [self._propose(query) for query in queries]
+    def __call__(self, queries: Sequence[Query]) -> Matches:
+        dictionary = queries[0].dictionary
+        # One search for the batch. No name has the word that parts the mentions.
+        words = [word for query in queries for word in (*query.stems, "|")]
+        found = np.array(list(dictionary.catalogue.found_in(words)), int).reshape(-1, 3)
+        starts, ends, entries = found.T
+        lengths = np.array([len(query.stems) for query in queries])
+        owners = (lengths + 1).cumsum().searchsorted(starts, "right")
+        shares, is_last = (
+            (ends - starts) / lengths[owners],
+            ends + 1 == (lengths + 1).cumsum()[owners],
+        )
+        is_named = list(
+            map(bool, dictionary.catalogue.answers(dictionary.catalogue.codes(entries)))
+        )
 
-    def _propose(self, query: Query) -> Proposal:
-        mention = query.mention
-        length = len(mention.key.split())
-        longest_first = sorted(query.contained(), key=lambda found: found[0] - found[1])
-        matches = [
-            Match(name, {"contained": (end - start) / length, "contains_head": end == length})
-            for start, end, name in longest_first
-            if name.answer
-        ]
-        if mention.written_key != mention.key:
-            short_forms = query.equal_to(mention.written_key)
-            matches += [Match(name, {"short_form": 1.0}) for name in short_forms]
-        return Proposal(matches)
+        short_forms = [_short_forms(query) for query in queries]
+        owners = np.append(owners, owners_of(short_forms))
+        entries = np.append(entries, np.fromiter(chain(*short_forms), int))
+        is_short = np.arange(len(entries)) >= len(shares)
+        blank = np.full(len(entries) - len(shares), np.nan)
+        matches = Matches.suggested(
+            owners,
+            entries,
+            contained=np.append(shares, blank),
+            contains_head=np.append(is_last, blank),
+            short_form=np.where(is_short, 1.0, np.nan),
+        )
+        order = np.lexsort((-matches.evidence["contained"], owners))
+        order = order[np.append(is_named, np.ones(len(blank)))[order] > 0]
+        return matches.select(order[visible(queries, owners[order], entries[order])])
+
+
+def _short_forms(query: Query) -> list[int]:
+    mention = query.mention
+    is_expanded = mention.written_key != mention.key
+    return [name.entry for name in query.equal_to(mention.written_key)] if is_expanded else []
 
 
 @registry.misc("spacy_connorm.Contained.v1")

@@ -1,18 +1,20 @@
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from spacy import registry
 
+from ...segments import best_of_each, is_first, owners_of, ranks
 from ...storage import State
 from ..dense_index import DenseIndex
 from ..dictionary import Dictionary
 from ..encoder import Encoder
-from ..query import Query
-from ..records import Candidate, CandidateList, Match, Proposal
+from ..listed import Listed
+from ..query import Query, visible
+from ..records import CandidateList, Matches
 
 _NEAREST_NAMES = 40
+_MEASURES = ("encoder_votes", "encoder_centre", "encoder_first_name")
 # Cosines are sharpened by this where they are summed or trained as a softmax.
 COSINE_SCALE = 20.0
 
@@ -27,22 +29,22 @@ class Dense:
         self._index: DenseIndex | None = None
         self._revision = 0
 
-    def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        proposals = [Proposal([])] * len(queries)
-        if self.encoder is None or not queries:
-            return proposals
+    def __call__(self, queries: Sequence[Query]) -> Matches:
+        if self.encoder is None:
+            return Matches.of([])
         index = self.index(queries[0].dictionary)
         vectors = self.encoder.encode([query.mention.text for query in queries])
-        by_types = defaultdict(list)
+        by_types, nearest = defaultdict(list), {}
         for row, query in enumerate(queries):
             by_types[query.types].append(row)
         for rows in by_types.values():
             batch = np.stack([vectors[queries[row].mention.text] for row in rows])
             found = index.nearest(batch, _NEAREST_NAMES, queries[rows[0]].concepts)
-            for row, entries in zip(rows, found, strict=True):
-                names = filter(queries[row].sees, map(index.name, entries))
-                proposals[row] = Proposal([Match(name, {}) for name in names][:_NEAREST_NAMES])
-        return proposals
+            nearest.update(zip(rows, found, strict=True))
+        lists = [nearest[row] for row in range(len(queries))]
+        matches = Matches.suggested(owners_of(lists), np.concatenate(lists))
+        matches = matches.select(visible(queries, matches.queries, matches.entries))
+        return matches.select(ranks(matches.queries) < _NEAREST_NAMES)
 
     def index(self, dictionary: Dictionary, refresh: bool = True) -> DenseIndex:
         """Built on first use. With `refresh`, built again if the encoder has been trained since."""
@@ -66,9 +68,7 @@ class Dense:
             return
         index = self.index(in_doubt[0].query.dictionary)
         vectors = self.encoder.encode([item.query.mention.text for item in in_doubt])
-        for item in in_doubt:
-            for candidate in item.candidates:
-                _rescore(candidate, item.query, index, vectors[item.query.mention.text])
+        _rescore(Listed(in_doubt), index, [vectors[item.query.mention.text] for item in in_doubt])
 
     def state(self, dictionary: Dictionary) -> State:
         return self.index(dictionary).state() if self.encoder else {}
@@ -79,24 +79,32 @@ class Dense:
             self._revision = self.encoder.revision
 
 
-def _rescore(candidate: Candidate, query: Query, index: DenseIndex, mention: np.ndarray) -> None:
-    entries = [
-        entry for entry in index.entries_of(candidate.answer) if query.sees(index.name(entry))
-    ]
-    if not entries:
-        return
-    vectors = index.vectors_of(entries)
-    cosines = vectors @ mention
-    best = int(cosines.round(4).argmax())
-    nearest, centre = index.name(entries[best]), vectors.sum(axis=0)
-    if "exact" not in candidate.evidence:
-        candidate.names = [nearest, *(name for name in candidate.names if name.key != nearest.key)]
-    candidate.evidence["encoder"] = cosines.item(best)
-    if candidate.answer:
-        votes = np.exp(COSINE_SCALE * (cosines - cosines[best])).sum()
-        candidate.evidence["encoder_votes"] = math.log(votes)
-        candidate.evidence["encoder_centre"] = float(centre @ mention / np.linalg.norm(centre))
-        candidate.evidence["encoder_first_name"] = cosines.item(0)
+def _rescore(listed: Listed, index: DenseIndex, mentions: Sequence[np.ndarray]) -> None:
+    entries = index.among(listed.entries)
+    owners = entries.owners()
+    firsts = np.flatnonzero(is_first(owners))
+    cosines, lengths = np.zeros(len(owners)), np.ones(len(listed))
+    bounds = listed.owners[owners].searchsorted(np.arange(len(mentions) + 1)).tolist()
+    for mention, start, end in zip(mentions, bounds, bounds[1:], strict=False):
+        vectors, own = index.vectors_of(entries.values[start:end]), owners[start:end]
+        cosines[start:end] = vectors @ mention
+        rows = own[is_first(own)]
+        lengths[rows] = np.linalg.norm((rows[:, None] == own).astype(np.float32) @ vectors, axis=1)
+    best = best_of_each(owners, (cosines.clip(-1, 1).round(4) + 1) / 2, 1)
+    rows = owners[best]
+    votes = (
+        np.log(entries.sums(np.exp(COSINE_SCALE * cosines))[rows]) - COSINE_SCALE * cosines[best]
+    )
+    centres = entries.sums(cosines)[rows] / np.maximum(lengths[rows], 1e-9)
+    measures = np.stack([cosines[best], votes, centres, cosines[firsts]], axis=1).tolist()
+    names = listed.dictionary.names(entries.values[best])
+    for row, nearest, (cosine, *others) in zip(rows.tolist(), names, measures, strict=True):
+        candidate = listed.candidates[row]
+        if "exact" not in candidate.evidence:
+            candidate.names = [nearest, *(n for n in candidate.names if n.key != nearest.key)]
+        candidate.evidence["encoder"] = cosine
+        if candidate.answer:
+            candidate.evidence.update(zip(_MEASURES, others, strict=True))
 
 
 @registry.misc("spacy_connorm.Dense.v1")

@@ -1,11 +1,13 @@
 from collections.abc import Sequence
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from spacy import registry
 
 from ..query import Query
-from ..records import Match, Proposal
+from ..records import Matches
+from ..similar import similar_names
 
 
 class EditDistance:
@@ -19,20 +21,25 @@ class EditDistance:
     def __init__(self, max_distance: int = 2) -> None:
         self.max_distance = max_distance
 
-    def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        return [self._propose(query) for query in queries]
-
-    def _propose(self, query: Query) -> Proposal:
-        key = query.mention.key
-        names = [name for name, _ in query.similar("trigrams")]
-        close = process.extract(
-            key,
-            [name.key for name in names],
+    def __call__(self, queries: Sequence[Query]) -> Matches:
+        dictionary, keys = queries[0].dictionary, [query.mention.key for query in queries]
+        owners, entries, _ = similar_names(queries, "trigrams")
+        limits = np.array([min(self.max_distance, len(key) - 1) for key in keys])
+        # An edit changes the length by one character's bytes.
+        reach = limits * [1 if key.isascii() else 4 for key in keys]
+        lengths = np.array([len(key.encode()) for key in keys])
+        near = abs(dictionary.catalogue.key_lengths(entries) - lengths[owners]) <= reach[owners]
+        owners, entries = owners[near], entries[near]
+        distances = process.cpdist(
+            [keys[owner] for owner in owners.tolist()],
+            dictionary.keys(entries),
             scorer=OSA.distance,
-            score_cutoff=min(self.max_distance, len(key) - 1),
-            limit=None,
+            score_cutoff=self.max_distance,
         )
-        return Proposal([Match(names[row], {}) for _, _, row in close])
+        order = np.lexsort((distances, owners))
+        return Matches.suggested(owners, entries).select(
+            order[(distances <= limits[owners])[order]]
+        )
 
 
 @registry.misc("spacy_connorm.EditDistance.v1")

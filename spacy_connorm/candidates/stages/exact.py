@@ -17,6 +17,7 @@ _GROUPS = {
     NameKind.TRAINING: "training",
     NameKind.ADDED: "added",
 }
+_NOTHING = Proposal(())
 
 
 class ExactMatch:
@@ -38,16 +39,18 @@ class ExactMatch:
         self.name = "exact" if self.groups >= {"preferred", "synonyms"} else names[-1]
 
     def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        return [self._propose(query) for query in queries]
+        return [self._propose(query) if query.own_names else _NOTHING for query in queries]
 
     def _propose(self, query: Query) -> Proposal:
         mention = query.mention
         names = [
             name
-            for name in query.equal_to(mention.key)
+            for name in query.own_names
             if (_GROUPS[name.kind] if name.answer else "cui_less") in self.groups
             and (self.folding == "full" or name.text.lower() == mention.text.lower())
         ]
+        if not names:
+            return _NOTHING
         annotated = {name.answer for name in names if name.kind == NameKind.TRAINING}
         total = sum(query.count(mention.key, answer) for answer in annotated)
         documents = sum(query.documents(mention.key, answer) for answer in annotated)

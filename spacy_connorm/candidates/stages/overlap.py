@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 from spacy import registry
 
-from ..name_index import Field
 from ..query import Query
-from ..records import Match, Proposal
+from ..records import Matches
+from ..similar import Field, similar_names
 
 
 class _Overlap:
@@ -14,17 +14,10 @@ class _Overlap:
         self.name: str = self.field
         self.min_similarity = min_similarity
 
-    def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        return [
-            Proposal(
-                [
-                    Match(name, {self.field: cosine})
-                    for name, cosine in query.similar(self.field)
-                    if cosine >= self.min_similarity
-                ]
-            )
-            for query in queries
-        ]
+    def __call__(self, queries: Sequence[Query]) -> Matches:
+        owners, entries, cosines = similar_names(queries, self.field)
+        matches = Matches.suggested(owners, entries, **{self.name: cosines})
+        return matches.select(cosines >= self.min_similarity)
 
 
 class SharedTokens(_Overlap):

@@ -1,10 +1,12 @@
-from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 from spacy import registry
 
-from ..query import Query
-from ..records import Match, Proposal
+from ...segments import best_of_each, first_of_each, is_first, pairs, ranks, unpair
+from ..query import Query, visible
+from ..records import Matches
+from ..similar import similar_names
 
 _NEAREST_CONCEPTS = 6
 _PARENTS = 4
@@ -15,27 +17,25 @@ class Parents:
 
     name = "parents"
 
-    def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        return [self._propose(query) for query in queries]
-
-    def _propose(self, query: Query) -> Proposal:
-        parents_of = query.dictionary.terminology.concept_parents
-        if not len(parents_of.values):
-            return Proposal([])
-        nearest: dict[int, float] = {}
-        for name, cosine in query.similar("trigrams"):
-            if len(name.answer) == 1 and len(nearest) < _NEAREST_CONCEPTS:
-                nearest.setdefault(name.answer[0], cosine)
-        votes: Counter[int] = Counter()
-        for concept, cosine in nearest.items():
-            votes.update(dict.fromkeys(parents_of[concept].tolist(), cosine))
-        return Proposal(
-            [
-                Match(name, {})
-                for parent, _ in votes.most_common(_PARENTS)
-                for name in query.nearest_first((parent,))[:1]
-            ]
-        )
+    def __call__(self, queries: Sequence[Query]) -> Matches:
+        catalogue = queries[0].dictionary.catalogue
+        if not len(catalogue.terminology.concept_parents.values):
+            return Matches.of([])
+        owners, entries, cosines = similar_names(queries, "trigrams")
+        codes = catalogue.codes(entries)
+        is_concept = codes < len(catalogue.terminology)
+        nearest = np.flatnonzero(first_of_each(pairs(owners, codes)) & is_concept)
+        nearest = nearest[ranks(owners[nearest]) < _NEAREST_CONCEPTS]
+        parents = catalogue.terminology.concept_parents.take(codes[nearest])
+        voters = nearest[parents.owners()]
+        voted, ballots = np.unique(pairs(owners[voters], parents.values), return_inverse=True)
+        votes = np.bincount(ballots, cosines[voters]) / _NEAREST_CONCEPTS
+        owners, concepts = unpair(voted[best_of_each(unpair(voted)[0], votes, _PARENTS)])
+        names = catalogue.entries_of(concepts)
+        owners = owners[names.owners()]
+        seen = np.flatnonzero(visible(queries, owners, names.values))
+        seen = seen[is_first(names.owners()[seen])]
+        return Matches.suggested(owners[seen], names.values[seen])
 
 
 @registry.misc("spacy_connorm.Parents.v1")

@@ -5,7 +5,8 @@ from spacy import registry
 from ...mentions.medications import FORMS, SALTS, UNITS, strengths
 from ...terminology.folding import content_stems, fold
 from ..query import Query
-from ..records import Match, Proposal
+from ..records import Match, Name, Proposal
+from ..similar import similar_names
 
 # What a product's full name has and an order may leave out. A release form is not among them.
 _IMPLIED = SALTS | FORMS | {"hr", "oral"}
@@ -24,17 +25,23 @@ class Products:
     name = "product"
 
     def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        return [self._propose(query) for query in queries]
+        proposals = [Proposal(())] * len(queries)
+        orders = [row for row, query in enumerate(queries) if strengths(query.mention.text)]
+        if orders:
+            owners, entries, _ = similar_names([queries[row] for row in orders], "tokens")
+            for owner, row in enumerate(orders):
+                similar = queries[row].dictionary.names(entries[owners == owner])
+                proposals[row] = self._propose(queries[row], similar)
+        return proposals
 
-    def _propose(self, query: Query) -> Proposal:
-        if not (ours := strengths(query.mention.text)):
-            return Proposal([])
+    def _propose(self, query: Query, similar: Sequence[Name]) -> Proposal:
+        ours = strengths(query.mention.text)
         written = _words(query.mention.key)
         words = set(written).difference(_EXCLUDES)
         excluded = {word for said in written for word in _EXCLUDES.get(said, ())}
         fitting = [
             (name, theirs - words)
-            for name, _ in query.similar("tokens")
+            for name in similar
             if words <= (theirs := set(_words(name.key))) <= (words | _IMPLIED) - excluded
             and _strengths_in_order(name.text, written) == ours
         ]

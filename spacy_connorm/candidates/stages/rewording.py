@@ -1,13 +1,16 @@
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain
 
+import numpy as np
 from spacy import registry
 
-from ...terminology.arrays import hash_string
+from ...segments import offsets_of, owners_of, ranges, ranks
+from ...terminology.arrays import Ragged, hash_strings
 from ...terminology.folding import content_stems, is_code
-from ..query import Query
-from ..records import Match, Name, Proposal
-from ..substitutes import HASH_RANGE, bag_hash
+from ..catalogue import Catalogue
+from ..query import Query, visible
+from ..records import Matches, Name
+from ..substitutes import bag_hashes
 
 _MAX_WORDS = 8
 _SUBSTITUTES_PER_WORD = 8
@@ -22,33 +25,47 @@ class Rewording:
 
     name = "rewording"
 
-    def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        return [self._propose(query) for query in queries]
+    def __call__(self, queries: Sequence[Query]) -> Matches:
+        dictionary = queries[0].dictionary
+        texts = [content_stems(query.mention.key) for query in queries]
+        owners, bags, strengths = _rewordings(texts, dictionary.catalogue)
+        rows, entries = dictionary.catalogue.with_bags(bags)
+        order = np.lexsort((-strengths[rows], owners[rows]))
+        order = order[visible(queries, owners[rows[order]], entries[order])]
+        rows, entries = rows[order], entries[order]
+        owners, is_reordered = owners[rows], rows < len(queries)
 
-    def _propose(self, query: Query) -> Proposal:
-        words = content_stems(query.mention.key)
-        bag = bag_hash(words)
-        swaps = [
-            (position, other - hash_string(word), strength)
-            for position, word in enumerate(words if len(words) <= _MAX_WORDS else ())
-            for other, strength in [*query.dictionary.substitutes(word).items()][
-                :_SUBSTITUTES_PER_WORD
-            ]
-        ]
-        changes = [(0, 1.0), *((change, strength) for _, change, strength in swaps)]
-        changes += [(a[1] + b[1], a[2] * b[2]) for a, b in combinations(swaps, 2) if a[0] != b[0]]
-        changes.sort(key=lambda change: -change[1])
-        found = query.dictionary.with_bags([(bag + change) % HASH_RANGE for change, _ in changes])
-        found = [(row, name) for row, name in found if query.sees(name)]
-        reordered = [name for row, name in found if row == 0]
-        if _is_beyond_doubt(words, reordered):
-            return Proposal([Match(name, {"reordered": 1.0}) for name in reordered], decisive=True)
-        return Proposal(
-            [
-                Match(name, {"reworded": changes[row][1], "reordered": row == 0})
-                for row, name in found
-            ]
-        )
+        is_sure = np.zeros(len(queries), bool)
+        for owner in np.unique(owners[is_reordered]).tolist():
+            names = map(dictionary.name, entries[is_reordered & (owners == owner)].tolist())
+            is_sure[owner] = _is_beyond_doubt(texts[owner], list(names))
+        decisive = is_sure[owners]
+        reworded = np.where(decisive, np.nan, strengths[rows])
+        evidence = {"reworded": reworded, "reordered": is_reordered}
+        return Matches(owners, entries, decisive, evidence).select(is_reordered | ~decisive)
+
+
+def _rewordings(
+    texts: Sequence[Sequence[str]], catalogue: Catalogue
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each one's text, bag and strength. The texts themselves come first."""
+    words, lengths = list(chain(*texts)), np.fromiter(map(len, texts), int)
+    hashes, text_of = hash_strings(words), owners_of(texts)
+    places, others, strengths = catalogue.substitutes(words)
+    kept = (ranks(places) < _SUBSTITUTES_PER_WORD) & (lengths[text_of[places]] <= _MAX_WORDS)
+    places, strengths = places[kept], strengths[kept]
+    changes, owners = others[kept] - hashes[places], text_of[places]
+    # A swap is paired with each swap of a later word of its text.
+    later = places.searchsorted(places, "right")
+    counts = owners.searchsorted(owners, "right") - later
+    first, second = np.arange(len(places)).repeat(counts), ranges(later, counts)
+    bags = bag_hashes(Ragged(hashes, offsets_of(lengths)))
+    swapped = bags[owners] + changes
+    return (
+        np.concatenate([np.arange(len(texts)), owners, owners[first]]),
+        np.concatenate([bags, swapped, swapped[first] + changes[second]]),
+        np.concatenate([np.ones(len(texts)), strengths, strengths[first] * strengths[second]]),
+    )
 
 
 def _is_beyond_doubt(words: Sequence[str], names: Sequence[Name]) -> bool:

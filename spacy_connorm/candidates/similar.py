@@ -1,0 +1,46 @@
+"""The nearest names of a batch's mentions, searched once for all the stages that read them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from ..segments import best_of_each, offsets_of, owners_of
+from .query import Query, visible
+
+Field = Literal["tokens", "trigrams"]
+
+_FIELDS: tuple[Field, ...] = ("tokens", "trigrams")
+_SIMILAR_NAMES = 50
+
+
+def similar_names(
+    queries: Sequence[Query], field: Field
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each name, best first: its query's position, its entry and its cosine."""
+    if new := [query for query in queries if not query.searches]:
+        _search(new)
+    entries, cosines = zip(*(query.searches[field] for query in queries), strict=True)
+    return owners_of(entries), np.concatenate(entries), np.concatenate(cosines)
+
+
+def _search(queries: Sequence[Query]) -> None:
+    texts = [list(dict.fromkeys(query.stems)) for query in queries]
+    efforts = np.array([query.effort for query in queries])
+    nothing = np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32)
+    parts = {field: [nothing] for field in _FIELDS}
+    for found in queries[0].dictionary.catalogue.similar_to(texts, efforts):
+        seen = visible(queries, found.queries, found.rows)
+        for field in _FIELDS:
+            cosines = getattr(found, field)
+            best = np.flatnonzero(seen & (cosines > 0))
+            best = best[best_of_each(found.queries[best], cosines[best], _SIMILAR_NAMES)]
+            # Extra names come first, and so win ties.
+            parts[field].insert(0, (found.queries[best], found.rows[best], cosines[best]))
+    for field in _FIELDS:
+        owners, entries, cosines = map(np.concatenate, zip(*parts[field], strict=True))
+        best = best_of_each(owners, cosines, _SIMILAR_NAMES)
+        entries, cosines = entries[best], cosines[best].round(5)
+        bounds = offsets_of(np.bincount(owners[best], minlength=len(queries))).tolist()
+        for query, own in zip(queries, map(slice, bounds, bounds[1:]), strict=True):
+            query.searches[field] = entries[own], cosines[own]
