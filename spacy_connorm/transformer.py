@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Literal
 
 import numpy as np
@@ -16,14 +16,26 @@ from thinc.types import Floats2d
 
 from .errors import ConnormError
 from .progress import progress
+from .quantized import QuantizedCopy
+from .storage import State
 
 Pooling = Literal["mean", "cls"]
 # A text, and the texts that form the second segment (none for a lone text).
 Segments = tuple[str, Sequence[str]]
 Pieces = dict[str, list[int]]
 
+BACKENDS = ("float32", "bfloat16", "onnx")
+_NAME = "connorm-transformer"
 _TOKENS_PER_BATCH = 2048
 _IMPORTING_PROCESS = os.getpid()
+
+
+class _Runner:
+    """How a transformer is run. As an object, it stays out of the attributes that Thinc saves."""
+
+    def __init__(self) -> None:
+        self.backend = "float32"
+        self.quantized = QuantizedCopy()
 
 
 def Transformer(
@@ -42,14 +54,37 @@ def Transformer(
     )
     wrapper.attrs["pooling"] = pooling
     attrs = {"name": name, "max_length": max_length, "transformer_config": transformer_config}
+    attrs["runner"] = _Runner()
     return Model(
-        "connorm-transformer",
+        _NAME,
         _forward,
         init=_init,
         layers=[wrapper],
         attrs=attrs,
         dims={"nO": None},
     )
+
+
+def use_backend(model: Model, backend: str) -> None:
+    for layer in _transformers(model):
+        layer.attrs["runner"].backend = backend
+
+
+def quantized_state(model: Model) -> State:
+    """The ONNX copy of a model that uses one, so that a loaded pipeline need not make it."""
+    for layer in _transformers(model):
+        if layer.attrs["runner"].backend == "onnx" and is_loaded(layer):
+            return _quantized(layer).state()
+    return {}
+
+
+def restore_quantized(model: Model, state: State) -> None:
+    for layer in _transformers(model) if state else ():
+        layer.attrs["runner"].quantized.restore(state)
+
+
+def _transformers(model: Model) -> list[Model]:
+    return [layer for layer in model.walk() if layer.name == _NAME]
 
 
 def limit_threads_after_fork() -> None:
@@ -109,8 +144,16 @@ def _forward(model: Model, inputs: Sequence[Segments], is_train: bool) -> tuple[
     vectors = model.ops.alloc2f(len(inputs), model.get_dim("nO"))
     callbacks = []
     pieces = tokenize(model, inputs) if inputs else []
+    backend = model.attrs["runner"].backend
+    quantized = _quantized(model) if backend == "onnx" and not is_train else None
     for rows in progress(_batches_by_length(pieces), "Encoding", "batches"):
-        vectors[rows], backprop = model.layers[0]([pieces[row] for row in rows], is_train)
+        batch, wrapper = [pieces[row] for row in rows], model.layers[0]
+        if quantized:
+            hidden = torch.from_numpy(quantized.hidden_states(_padded(wrapper, batch)))
+            vectors[rows] = model.ops.asarray(_pooled(wrapper, batch, hidden).numpy())
+            continue
+        with _autocast() if backend == "bfloat16" else nullcontext():
+            vectors[rows], backprop = wrapper(batch, is_train)
         if is_train:
             callbacks.append((rows, backprop))
 
@@ -119,6 +162,25 @@ def _forward(model: Model, inputs: Sequence[Segments], is_train: bool) -> tuple[
             callback(d_vectors[rows])
 
     return vectors, backprop_all
+
+
+def _quantized(model: Model) -> QuantizedCopy:
+    wrapper, copy = model.layers[0], model.attrs["runner"].quantized
+    shim: Any = wrapper.shims[0]
+    copy.update(shim._model, _padded(wrapper, tokenize(model, [("a b c", ()), ("a", ())])))
+    return copy
+
+
+def _autocast() -> AbstractContextManager:
+    """Without the instructions for it, bfloat16 is slower than float32."""
+    device = get_torch_default_device().type
+    return torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext()
+
+
+def has_bfloat16(device: str) -> bool:
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def tokenize(model: Model, inputs: Sequence[Segments]) -> list[Pieces]:
@@ -141,7 +203,7 @@ def tokenize(model: Model, inputs: Sequence[Segments]) -> list[Pieces]:
         max_length=model.attrs["max_length"],
         return_attention_mask=True,
     )
-    return [{key: encoded[key][row] for key in encoded} for row in range(len(inputs))]
+    return [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)]
 
 
 def _tokenizer(wrapper: Model) -> Any:
@@ -164,25 +226,33 @@ def _batches_by_length(pieces: Sequence[Pieces]) -> list[list[int]]:
     return batches
 
 
-def _to_tensors(wrapper: Model, pieces: list[Pieces], is_train: bool) -> tuple[Any, Callable]:
+def _padded(wrapper: Model, pieces: list[Pieces]) -> dict[str, np.ndarray]:
     width = max(len(row["input_ids"]) for row in pieces)
-    tensors = {}
+    arrays = {}
     for key in pieces[0]:
         filler = (_tokenizer(wrapper).pad_token_id or 0) if key == "input_ids" else 0
         padded = [row[key] + [filler] * (width - len(row[key])) for row in pieces]
-        tensors[key] = torch.tensor(padded, device=get_torch_default_device())
+        arrays[key] = np.array(padded, np.int64)
+    return arrays
+
+
+def _to_tensors(wrapper: Model, pieces: list[Pieces], is_train: bool) -> tuple[Any, Callable]:
+    device, arrays = get_torch_default_device(), _padded(wrapper, pieces)
+    tensors = {key: torch.from_numpy(values).to(device) for key, values in arrays.items()}
     return ArgsKwargs(args=(), kwargs=tensors), lambda gradient: None
+
+
+def _pooled(wrapper: Model, pieces: list[Pieces], hidden: Any) -> Any:
+    if wrapper.attrs["pooling"] == "cls":
+        return hidden[:, 0].contiguous()
+    lengths = torch.tensor([[len(row["input_ids"])] for row in pieces], device=hidden.device)
+    mask = torch.arange(hidden.shape[1], device=hidden.device) < lengths
+    return (hidden * mask.unsqueeze(-1)).sum(dim=1) / lengths
 
 
 def _pool(wrapper: Model, inputs_outputs: Any, is_train: bool) -> tuple[Any, Callable]:
     pieces, outputs = inputs_outputs
-    hidden = outputs.last_hidden_state
-    if wrapper.attrs["pooling"] == "cls":
-        pooled = hidden[:, 0].contiguous()
-    else:
-        lengths = torch.tensor([[len(row["input_ids"])] for row in pieces], device=hidden.device)
-        mask = torch.arange(hidden.shape[1], device=hidden.device) < lengths
-        pooled = (hidden * mask.unsqueeze(-1)).sum(dim=1) / lengths
+    pooled = _pooled(wrapper, pieces, outputs.last_hidden_state.float())
 
     def backprop(d_pooled: Any) -> ArgsKwargs:
         return ArgsKwargs(args=([pooled],), kwargs={"grad_tensors": [xp2torch(d_pooled)]})

@@ -10,6 +10,7 @@ import numpy as np
 from ..segments import locate
 from ..storage import State, nest, section
 from ..terminology.arrays import Ragged
+from .approximate import ApproximateIndex
 from .dictionary import Dictionary
 from .encoder import Encoder
 from .vectors import Vectors
@@ -25,12 +26,14 @@ class DenseIndex:
         name_rows: np.ndarray,
         vectors: Vectors,
         extra: Vectors,
+        approximate: ApproximateIndex,
     ) -> None:
         self.dictionary = dictionary
         self.encoder = encoder
         self.name_rows = name_rows
         self.vectors = vectors
         self.extra = extra
+        self.approximate = approximate
         self._extra_count = -1
 
     @classmethod
@@ -45,14 +48,14 @@ class DenseIndex:
         extra_texts = [name.text for name in dictionary.extra_names]
         vectors = Vectors.of(texts, encoder.vectors, encoder.width, known)
         extra = Vectors.of(extra_texts, encoder.vectors, encoder.width, [*known, vectors])
-        return cls(dictionary, encoder, name_rows, vectors, extra)
+        return cls(dictionary, encoder, name_rows, vectors, extra, ApproximateIndex.build(vectors))
 
     def catch_up(self) -> None:
         """Take in the names that the dictionary has gained."""
         names = self.dictionary.extra_names
         if self._extra_count != len(names):
-            texts, known = [name.text for name in names], [self.extra, self.vectors]
-            self.extra = Vectors.of(texts, self.encoder.vectors, self.encoder.width, known)
+            texts = [name.text for name in names]
+            self.extra = Vectors.of(texts, self.encoder.vectors, self.encoder.width, [self.extra])
             self._extra_count = len(names)
 
     @cached_property
@@ -81,7 +84,7 @@ class DenseIndex:
         """For each vector, the nearest entries of each kind, best first, within these concepts."""
         owners = self.dictionary.terminology.name_concepts
         allowed = None if concepts is None else concepts[owners[self.name_rows]]
-        own, own_cosines = self.vectors.nearest(queries, limit, allowed)
+        own, own_cosines = self.approximate.nearest(self.vectors, queries, limit, allowed)
         extra, extra_cosines = self.extra.nearest(queries, limit)
         entries = np.hstack([self.name_rows[own], extra + self.dictionary.catalogue.size])
         # Rounded, because the last digits depend on what else was in the batch.
@@ -90,9 +93,10 @@ class DenseIndex:
 
     def state(self) -> State:
         own, extra = nest("vectors", self.vectors.state()), nest("extra", self.extra.state())
-        return {"name_rows": self.name_rows, **own, **extra}
+        return {"name_rows": self.name_rows, "approximate": self.approximate.data, **own, **extra}
 
     @classmethod
     def restore(cls, state: State, dictionary: Dictionary, encoder: Encoder) -> Self:
         own, extra = (Vectors.restore(section(part, state)) for part in ("vectors", "extra"))
-        return cls(dictionary, encoder, state["name_rows"], own, extra)
+        approximate = ApproximateIndex(state["approximate"])
+        return cls(dictionary, encoder, state["name_rows"], own, extra, approximate)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..progress import progress
+from ..segments import best_of_each
 from ..terminology.arrays import Arrays, hash_strings
 
 _TEXTS_PER_BATCH = 1024
@@ -55,22 +56,24 @@ class Vectors(Arrays):
     def nearest(
         self, queries: np.ndarray, limit: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For each query, the best rows and their cosines, in no order. `allowed` masks rows."""
-        rows, cosines = np.zeros((len(queries), 0), int), np.zeros((len(queries), 0), np.float32)
-        for start in range(0, len(self), _ROWS_PER_SCAN):
-            chunk = np.arange(start, min(start + _ROWS_PER_SCAN, len(self)))
-            if allowed is not None:
-                chunk = chunk[allowed[chunk]]
-            scores = queries @ self.values[chunk].astype(np.float32).T * self.scales[chunk]
-            best = _top(scores, limit)
-            rows = np.hstack([rows, chunk[best]])
-            cosines = np.hstack([cosines, np.take_along_axis(scores, best, 1)])
-            best = _top(cosines, limit)
-            rows, cosines = np.take_along_axis(rows, best, 1), np.take_along_axis(cosines, best, 1)
-        return rows, cosines
-
-
-def _top(scores: np.ndarray, limit: int) -> np.ndarray:
-    if scores.shape[1] <= limit:
-        return np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
-    return np.argpartition(scores, -limit, axis=1)[:, -limit:]
+        """For each query, the best rows and their cosines. `allowed` masks rows."""
+        pool = np.arange(len(self)) if allowed is None else np.flatnonzero(allowed)
+        limit = min(limit, len(pool))
+        owners, rows, cosines = np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32)
+        for start in range(0, len(pool), _ROWS_PER_SCAN):
+            chunk = pool[start : start + _ROWS_PER_SCAN]
+            scores = queries @ self.values[chunk].astype(np.float32).T
+            scores *= self.scales[chunk]
+            # Only what beats a query's worst so far is worth sorting.
+            worst = (
+                cosines[limit - 1 :: limit] if start else np.partition(scores, -limit)[:, -limit]
+            )
+            found = np.flatnonzero(scores >= worst[:, None])
+            owners, rows = (
+                np.append(owners, found // len(chunk)),
+                np.append(rows, chunk[found % len(chunk)]),
+            )
+            cosines = np.append(cosines, scores.take(found))
+            best = best_of_each(owners, (cosines.clip(-1, 1) + 1) / 2, limit)
+            owners, rows, cosines = owners[best], rows[best], cosines[best]
+        return rows.reshape(len(queries), limit), cosines.reshape(len(queries), limit)

@@ -14,6 +14,7 @@ from ..pipeline.whole import (
 )
 from ..ranking.tuning import tune_on_synonyms
 from .options import (
+    Backend,
     Language,
     MoreSources,
     NoEncoder,
@@ -44,6 +45,7 @@ def build(
         int, typer.Option(min=0, help="Train the encoder on the terminology's synonyms. Try 100.")
     ] = 0,
     spotter: Annotated[bool, typer.Option(help="Find mentions in raw text.")] = True,
+    backend: Backend = None,
     threshold: Threshold = None,
     lang: Language = "en",
 ) -> None:
@@ -57,6 +59,7 @@ def build(
         "encoder": None if no_encoder else block,
         "generator": {"dense": dense and not no_encoder},
         "threshold": threshold,
+        "backend": backend or "float32",
     }
     nlp = new_pipeline(config, spotter=spotter, lang=lang)
     if tune_steps:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -13,6 +13,10 @@ Language = Annotated[str, typer.Option(help="spaCy's code for the text's languag
 Encoding = Annotated[str | None, typer.Option(help="The input's encoding, such as cp1252.")]
 NoEncoder = Annotated[
     bool, typer.Option("--no-encoder", help="Use the dictionary alone. Nothing is downloaded.")
+]
+Backend = Annotated[
+    Literal["float32", "bfloat16", "onnx"] | None,
+    typer.Option(help="How to run the transformers. onnx is the fastest on most processors."),
 ]
 Threshold = Annotated[
     float | None,

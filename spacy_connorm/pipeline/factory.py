@@ -25,6 +25,7 @@ DEFAULT_CONFIG = {
     "expand_abbreviations": True,
     "shorthand": DEFAULT_SHORTHAND,
     "ingredients": False,
+    "backend": "float32",
     "sample_repeats": True,
     "list_size": 8,
     "generator": {"@misc": "spacy_connorm.DefaultSieve.v1"},
@@ -61,6 +62,7 @@ def make_concept_normalizer(
     expand_abbreviations: bool,
     shorthand: str | list[str] | None,
     ingredients: bool,
+    backend: str,
     sample_repeats: bool,
     list_size: int,
     generator: Sieve,
@@ -87,6 +89,7 @@ def make_concept_normalizer(
         shorthand=Shorthand(shorthand),
         label_types=label_types or {},
         ingredients=ingredients,
+        backend=backend,
     )
     return ConceptNormalizer(
         nlp.vocab,

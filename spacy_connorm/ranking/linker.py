@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from thinc.api import Model
+
 from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Sieve, Stage
 from ..candidates.wordings import senses_of
 from ..errors import ConnormError
@@ -14,6 +16,7 @@ from ..progress import progress
 from ..storage import State, nest, section
 from ..terminology import Terminology
 from ..terminology.folding import fold
+from ..transformer import BACKENDS, quantized_state, restore_quantized, use_backend
 from .composites import add_composites
 from .cross_encoder import Ranker
 from .decision import Decision
@@ -38,7 +41,10 @@ class Linker:
         shorthand: Shorthand,
         label_types: Mapping[str, Sequence[str]],
         ingredients: bool,
+        backend: str,
     ) -> None:
+        if backend not in BACKENDS:
+            raise ConnormError(f"backend must be one of {BACKENDS}, not {backend!r}.")
         self._load_terminology = load_terminology
         self.generator = generator
         self.encoder = encoder
@@ -54,6 +60,13 @@ class Linker:
         if generator.dense:
             generator.dense.encoder = encoder
         decision.start(self._level())
+        for model in self._models().values():
+            use_backend(model, backend)
+
+    def _models(self) -> dict[str, Model]:
+        owners = {"encoder": self.encoder, "ranker": self.ranker}
+        models = {name: owner.model for name, owner in owners.items() if owner}
+        return models | {stage.name: stage.model for stage in self.generator.trainable}
 
     def _level(self) -> str:
         if self.encoder is None:
@@ -213,6 +226,8 @@ class Linker:
             state |= nest("encoder", self.encoder.state())
         if self.ranker and self.ranker.is_trained:
             state["ranker"] = self.ranker.model.to_bytes()
+        for name, model in self._models().items():
+            state |= nest(f"onnx.{name}", quantized_state(model))
         return state
 
     def restore(self, state: State) -> None:
@@ -239,6 +254,8 @@ class Linker:
             self.ranker.is_trained = "ranker" in state
             if self.ranker.is_trained:
                 self.ranker.model.from_bytes(state["ranker"])
+        for name, model in self._models().items():
+            restore_quantized(model, section(f"onnx.{name}", state))
         self.clear_cache()
 
     def take_over(self, state: State) -> list[Stage]:
