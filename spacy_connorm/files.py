@@ -51,17 +51,17 @@ def read_lines(path: Path, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
 
 def read_json(path: Path) -> Any:
     with open_input(path) as file:
-        return _parse_json(file.read(), str(path), 0)
+        return parse_json(file.read(), str(path), 0)
 
 
 def parse_json_lines(lines: Iterator[str], source: str) -> Iterator[tuple[int, Any]]:
     """Each line's number and value."""
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield number, _parse_json(line.strip(), source, number - 1)
+            yield number, parse_json(line.strip(), source, number - 1)
 
 
-def _parse_json(data: str | bytes, source: str, lines_before: int) -> Any:
+def parse_json(data: str | bytes, source: str, lines_before: int) -> Any:
     try:
         # Numbers stay as they were written, since an ID such as 250.10 is not 250.1.
         return json.loads(data, parse_float=str)
@@ -83,10 +83,19 @@ def plain_suffix(path: Path) -> str:
     return Path(plain_name(path)).suffix
 
 
-def files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> Iterator[Path]:
     """Every file below a folder but the hidden ones, such as those that macOS leaves in a zip."""
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(p for p in files if not any(x[0] == "." for x in p.relative_to(folder).parts))
+    for name in sorted(name for name in os.listdir(folder) if name[0] != "."):
+        path = folder / name
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from files_in(path)
+
+
+def is_device(path: Path) -> bool:
+    """Or a pipe. /dev/stdout must be written to, and not replaced."""
+    return path.exists() and not (path.is_file() or path.is_dir())
 
 
 def check_not_an_input(output: Path | None, inputs: Iterable[str | Path | None]) -> None:
@@ -110,8 +119,7 @@ def writing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder to. It becomes `target` only on success."""
-    if target.exists() and not (target.is_file() or target.is_dir()):
-        # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+    if is_device(target):
         yield target
         return
     target = target.resolve()

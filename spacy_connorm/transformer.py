@@ -13,6 +13,7 @@ from spacy_transformers.layers.hf_wrapper import HFWrapper
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from thinc.api import ArgsKwargs, Model, get_torch_default_device, torch2xp, xp2torch
 from thinc.types import Floats2d
+from threadpoolctl import threadpool_limits
 
 from .errors import ConnormError
 from .progress import progress
@@ -27,7 +28,7 @@ Pieces = dict[str, list[int]]
 BACKENDS = ("float32", "bfloat16", "onnx")
 _NAME = "connorm-transformer"
 _TOKENS_PER_BATCH = 2048
-_IMPORTING_PROCESS = os.getpid()
+_SETTLED_PROCESSES = {os.getpid()}
 
 
 class _Runner:
@@ -87,10 +88,16 @@ def _transformers(model: Model) -> list[Model]:
     return [layer for layer in model.walk() if layer.name == _NAME]
 
 
+def use_one_thread() -> None:
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+
+
 def limit_threads_after_fork() -> None:
     """Torch's thread pool does not survive a fork: a worker that uses it hangs."""
-    if os.getpid() != _IMPORTING_PROCESS:
-        torch.set_num_threads(1)
+    if os.getpid() not in _SETTLED_PROCESSES:
+        use_one_thread()
+        _SETTLED_PROCESSES.add(os.getpid())
 
 
 def freeze_word_pieces(model: Model) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -30,6 +29,8 @@ class ApproximateIndex(Arrays):
 
     def __init__(self, data: np.ndarray) -> None:
         self.data = data
+        self._index: Any = None
+        self._is_loaded = False
 
     @classmethod
     def build(cls, vectors: Vectors) -> Self:
@@ -47,19 +48,20 @@ class ApproximateIndex(Arrays):
             index.add(vectors[start : start + _ROWS_PER_STEP])
         return cls(faiss.serialize_index(index))
 
-    @cached_property
-    def _index(self) -> Any:
-        if not len(self.data) or not _has_faiss():
-            return None
-        import faiss
+    def load(self) -> Any:
+        """The index, or None if there is none or faiss is not installed."""
+        if not self._is_loaded and len(self.data) and _has_faiss():
+            import faiss
 
-        return faiss.deserialize_index(np.array(self.data))
+            self._index = faiss.deserialize_index(np.array(self.data))
+        self._is_loaded = True
+        return self._index
 
     def nearest(
         self, vectors: Vectors, queries: np.ndarray, limit: int, allowed: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `Vectors.nearest`, which it leaves the job to where there are few to search."""
-        if self._index is None or (allowed is not None and allowed.sum() < MIN_VECTORS):
+        if self.load() is None or (allowed is not None and allowed.sum() < MIN_VECTORS):
             return vectors.nearest(queries, limit, allowed)
         import faiss
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..files import check_not_an_input
-from ..pipeline.columns import open_terms
+from ..jobs.columns import open_terms
 from ..pipeline.whole import find_normalizer, open_pipeline_or_terminology
 from ..sheets import write_sheet
 from .options import Encoding, NoEncoder

@@ -6,8 +6,8 @@ import typer
 from ..corpora import read_docs
 from ..evaluation import Outcome, compare, report
 from ..files import check_not_an_input, write_json
-from ..pipeline.whole import find_normalizer, load_pipeline
-from .options import Pipeline, Threshold
+from ..pipeline.whole import find_normalizer
+from .options import Backend, Pipeline, Threshold, chosen_pipeline
 from .tables import percent, print_table
 
 _TITLES = {
@@ -26,6 +26,7 @@ def evaluate(
         str | None, typer.Option("--compare", help="Test the difference from this pipeline.")
     ] = None,
     threshold: Threshold = None,
+    backend: Backend = None,
     spans_key: Annotated[
         str | None, typer.Option(help="The span group with the gold.", show_default="as trained")
     ] = None,
@@ -41,9 +42,8 @@ def evaluate(
     check_not_an_input(output, [pipeline, corpus, against])
 
     def run(name: str) -> list[list[Outcome]]:
-        nlp = load_pipeline(name)
+        nlp = chosen_pipeline(name, None, None, False, threshold, backend)
         normalizer = find_normalizer(nlp)
-        normalizer.threshold = normalizer.threshold if threshold is None else threshold
         normalizer.spans_key = spans_key or normalizer.spans_key
         docs = read_docs(corpus, nlp.vocab)
         return normalizer.outcomes(docs, use_labels=use_labels, inject_gold=inject_gold)

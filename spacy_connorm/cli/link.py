@@ -1,24 +1,45 @@
-import json
+import logging
+import os.path
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, TextIO
 
 import typer
+from spacy.language import Language
 
 from ..errors import ConnormError
-from ..files import DEFAULT_ENCODING, check_not_an_input, plain_suffix, writing_text
+from ..files import check_not_an_input, is_device, plain_suffix, writing_text
+from ..jobs.columns import linked_rows, open_terms
+from ..jobs.journal import journaled, stamp
+from ..jobs.notes import JSON_SUFFIXES, Note, Notes, is_path
+from ..jobs.records import Record, prepare
+from ..jobs.results import Tally, attribute_cells, failure, mention_rows, write_jsonl
+from ..jobs.workers import link_notes
 from ..lists import as_list
-from ..pipeline.columns import linked_rows, open_terms
-from ..pipeline.records import Record, link_notes
-from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
+from ..pipeline.whole import find_normalizer
 from ..progress import progress
-from ..sheets import write_sheet
-from .notes import JSON_SUFFIXES, SHEET_SUFFIXES, check_inputs, is_path, read_notes
-from .options import Encoding, NoEncoder, ReaderOptions, Threshold, terminology_source
+from ..sheets import SHEET_SUFFIXES, write_sheet
+from .options import (
+    Backend,
+    Encoding,
+    IdColumn,
+    Inputs,
+    JsonLinesInput,
+    NoEncoder,
+    OtherTerminology,
+    ReaderOptions,
+    SavedPipeline,
+    TextColumn,
+    Threshold,
+    chosen_pipeline,
+)
 from .tables import print_table, printable
+
+logger = logging.getLogger("spacy_connorm")
 
 
 class Format(StrEnum):
@@ -27,98 +48,98 @@ class Format(StrEnum):
 
 
 def link(
-    inputs: Annotated[
-        list[str] | None,
-        typer.Argument(help="Text, or text files, JSON Lines files and folders. Default: stdin."),
-    ] = None,
-    pipeline: Annotated[
-        str | None, typer.Option("--pipeline", "-p", help="A pipeline's folder or package name.")
-    ] = None,
-    terminology: Annotated[
-        str | None,
-        typer.Option("--terminology", "-t", help="Link to this one instead.", show_default="hpo"),
-    ] = None,
+    inputs: Inputs = None,
+    pipeline: SavedPipeline = None,
+    terminology: OtherTerminology = None,
     options: ReaderOptions = None,
     column: Annotated[
-        str | None, typer.Option(help="Link this column of a CSV, TSV or xlsx table of terms.")
+        str | None, typer.Option(help="Link this column of a table of terms.")
     ] = None,
     xrefs: Annotated[
         str, typer.Option(help="With --column, add these sources' codes, such as UMLS,SNOMEDCT_US.")
     ] = "",
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
     attrs: Annotated[
         str, typer.Option(help="Span attributes to add, such as is_negated,is_family.")
     ] = "",
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write here. Run a killed job again, and it resumes."),
+    ] = None,
     format: Annotated[
         Format | None,
         typer.Option("--format", "-f", show_default="table, or as the output is named"),
     ] = None,
-    jsonl_input: Annotated[
-        bool, typer.Option("--jsonl-input", help="The input is JSON Lines, whatever its name.")
-    ] = False,
+    processes: Annotated[int, typer.Option(min=1, help="Link notes in this many.")] = 1,
+    jsonl_input: JsonLinesInput = False,
     threshold: Threshold = None,
     no_encoder: NoEncoder = False,
+    backend: Backend = None,
     encoding: Encoding = None,
 ) -> None:
     """Find the mentions in text and link them to concepts."""
-    inputs = inputs or []
-    check_inputs(inputs, column is not None, jsonl_input)
-    if column is not None and (len(inputs) != 1 or format):
-        raise ConnormError("--column takes one table, and writes the format of --output's name.")
-    if column is not None and attrs:
-        raise ConnormError("--attrs is for notes. A column's terms have no sentence around them.")
-    table = open_terms(Path(inputs[0]), column, encoding) if column is not None else None
+    inputs, attributes = inputs or [], as_list(attrs or None)
     check_not_an_input(output, [*inputs, terminology, pipeline])
-    if pipeline and (terminology or options or no_encoder):
-        raise ConnormError("A saved pipeline has its own terminology and encoder. Give it alone.")
-    if pipeline:
-        nlp = load_pipeline(pipeline)
-    else:
-        encoder = {"encoder": None} if no_encoder else {}
-        nlp = new_pipeline(
-            {"terminology": terminology_source(terminology or "hpo", options, None), **encoder}
-        )
-    if threshold is not None:
-        find_normalizer(nlp).threshold = threshold
-    if table:
-        rows = linked_rows(find_normalizer(nlp), *table, as_list(xrefs or None))
-        write_sheet(output, rows, table[0].delimiter or ",")
+
+    def load() -> Language:
+        return chosen_pipeline(pipeline, terminology, options, no_encoder, threshold, backend)
+
+    if column is not None:
+        if len(inputs) != 1 or format:
+            raise ConnormError(
+                "--column takes one table, and writes the format of --output's name."
+            )
+        if attrs or text_column or id_column or processes > 1:
+            raise ConnormError(
+                "--attrs, --text-column, --id-column and --processes are for notes, not --column."
+            )
+        sheet, terms = open_terms(Path(inputs[0]), column, encoding)
+        rows = linked_rows(find_normalizer(load()), sheet, terms, as_list(xrefs or None))
+        write_sheet(output, rows, sheet.delimiter or ",")
         return
-    if len(nlp.pipeline) == 1:
-        raise ConnormError(
-            "The pipeline has no spotter or NER to find mentions. It can link a table's --column."
-        )
-    attributes = as_list(attrs or None)
-    notes = read_notes(inputs, encoding or DEFAULT_ENCODING, jsonl_input)
-    records = link_notes(nlp, notes, attributes)
+
+    notes = Notes(inputs, encoding, jsonl_input, text_column, id_column)
+    notes.check()
+    nlp = load()
+    prepare(nlp, attributes)
+
+    def linked(some: Iterable[Note]) -> Iterator[Record]:
+        records = link_notes(nlp, some, attributes, processes)
+        for record in progress(records, "Linking", "notes") if output else records:
+            if record["error"]:
+                logger.warning("%s", failure(record))
+            yield record
+
+    places = [os.path.abspath(item) if is_path(item) else item for item in inputs]
+    settings = [places, stamp(pipeline), stamp(terminology), nlp.meta["version"], options]
+    settings += [text_column, id_column, attributes, threshold, no_encoder, backend]
+    tally = Tally()
+    with (
+        journaled(output, settings, notes, linked)
+        if output and not is_device(output)
+        else nullcontext(linked(notes))
+    ) as records:
+        titled = len(inputs) != 1 or is_path(inputs[0])
+        _write(tally.count(records), output, format, attributes, titled)
+    tally.check()
+
+
+def _write(
+    records: Iterable[Record],
+    output: Path | None,
+    format: Format | None,
+    attributes: list[str],
+    titled: bool,
+) -> None:
     suffix = plain_suffix(output) if output and format is None else ""
-    tables = partial(_write_tables, titled=len(inputs) != 1 or is_path(inputs[0]))
-    write = _write_jsonl if format == Format.jsonl or suffix in JSON_SUFFIXES else tables
-    if output is None:
-        write(records, sys.stdout)
-    elif suffix in SHEET_SUFFIXES:
-        write_sheet(output, _sheet_rows(progress(records, "Linking", "notes"), attributes))
+    is_jsonl = format == Format.jsonl or suffix in JSON_SUFFIXES
+    write = write_jsonl if is_jsonl else partial(_write_tables, titled=titled)
+    if suffix in SHEET_SUFFIXES:
+        write_sheet(output, mention_rows(records, attributes))
     else:
-        with writing_text(output) as file:
-            write(progress(records, "Linking", "notes"), file)
-
-
-def _write_jsonl(records: Iterable[Record], file: TextIO) -> None:
-    for record in records:
-        file.write(json.dumps(record) + "\n")
-
-
-def _sheet_rows(records: Iterable[Record], attributes: list[str]) -> Iterator[list[Any]]:
-    yield ["note", "start", "end", "text", "concept_id", "concept_name", "score", *attributes]
-    for record in records:
-        for m in record["mentions"]:
-            link = ["|".join(m["cuis"]), m["name"] or "", m["score"]]
-            yield [str(record["id"]), m["start"], m["end"], m["text"], *link, *_cells(m)]
-
-
-def _cells(mention: Record) -> list[str]:
-    values = mention["attrs"].values()
-    return [v if isinstance(v, str) else "" if v is None else json.dumps(v) for v in values]
+        with writing_text(output) if output else nullcontext(sys.stdout) as file:
+            write(records, file)
 
 
 def _write_tables(records: Iterable[Record], file: TextIO, titled: bool) -> None:
@@ -127,7 +148,7 @@ def _write_tables(records: Iterable[Record], file: TextIO, titled: bool) -> None
         if titled:
             print(printable(str(record["id"])), file=file)
         if not mentions:
-            print("No mentions found.", file=file)
+            print("Failed." if record["error"] else "No mentions found.", file=file)
             continue
         columns = {
             "Mention": [mention["text"] for mention in mentions],
@@ -136,7 +157,7 @@ def _write_tables(records: Iterable[Record], file: TextIO, titled: bool) -> None
             "Concept": [mention["name"] or "CUI-less" for mention in mentions],
             "Score": [f"{mention['score']:.2f}" for mention in mentions],
         }
-        rows = [_cells(mention) for mention in mentions]
+        rows = [attribute_cells(mention) for mention in mentions]
         columns |= dict(zip(mentions[0]["attrs"], map(list, zip(*rows, strict=True)), strict=True))
         columns = {title: cells for title, cells in columns.items() if any(cells)}
         print_table(list(columns), zip(*columns.values(), strict=True), file)

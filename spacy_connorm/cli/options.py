@@ -4,11 +4,33 @@ import json
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
+import spacy
 import typer
 
 from ..errors import ConnormError
+from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
 
 Pipeline = Annotated[str, typer.Argument(help="A pipeline's folder or package name.")]
+SavedPipeline = Annotated[
+    str | None, typer.Option("--pipeline", "-p", help="A pipeline's folder or package name.")
+]
+OtherTerminology = Annotated[
+    str | None,
+    typer.Option("--terminology", "-t", help="Link to this one instead.", show_default="hpo"),
+]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Argument(help="Text, folders, or text, JSON Lines and table files. Default: stdin."),
+]
+TextColumn = Annotated[
+    str | None, typer.Option(help="The column or JSON key of the notes.", show_default="text")
+]
+IdColumn = Annotated[
+    str | None, typer.Option(help="The column or JSON key of their IDs.", show_default="id")
+]
+JsonLinesInput = Annotated[
+    bool, typer.Option("--jsonl-input", help="The input is JSON Lines, whatever its name.")
+]
 Language = Annotated[str, typer.Option(help="spaCy's code for the text's language.")]
 Encoding = Annotated[str | None, typer.Option(help="The input's encoding, such as cp1252.")]
 NoEncoder = Annotated[
@@ -48,3 +70,23 @@ def parse_assignments(assignments: Iterable[str] | None, numbers: bool) -> dict[
 def terminology_source(path: str, options: list[str] | None, also: list[str] | None) -> Any:
     first = {"path": path, **parse_assignments(options, numbers=False)} if options else path
     return [first, *also] if also else first
+
+
+def chosen_pipeline(
+    pipeline: str | None,
+    terminology: str | None,
+    options: list[str] | None,
+    no_encoder: bool,
+    threshold: float | None = None,
+    backend: str | None = None,
+) -> spacy.Language:
+    if pipeline and (terminology or options or no_encoder):
+        raise ConnormError("A saved pipeline has its own terminology and encoder. Give it alone.")
+    config = {"terminology": terminology_source(terminology or "hpo", options, None)}
+    config |= {"encoder": None} if no_encoder else {}
+    nlp = load_pipeline(pipeline) if pipeline else new_pipeline(config)
+    if threshold is not None:
+        find_normalizer(nlp).threshold = threshold
+    if backend:
+        find_normalizer(nlp).linker.use_backend(backend)
+    return nlp

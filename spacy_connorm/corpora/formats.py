@@ -39,7 +39,7 @@ def read_corpus(
     """Read a file or folder of annotations. Whatever is odd or left out is counted in `tally`."""
     if not source.exists():
         raise ConnormError(f"{source} does not exist. Check the path.")
-    files = files_in(source) if source.is_dir() else [source]
+    files = list(files_in(source)) if source.is_dir() else [source]
     detected = {file: _detect(file) for file in files} if source.is_dir() or not format else {}
     found = set(filter(None, detected.values()))
     # Tool settings and metadata in JSON or XML often lie beside standoff annotations.

@@ -79,6 +79,12 @@ class ConceptNormalizer(TrainablePipe):
                 raise ConnormError(f'Item {position} is a {kind}, not a string. Use "" for a gap.')
         return [link for [link] in self._link([[Mention.of(text, label)] for text in texts])]
 
+    def warm_up(self) -> None:
+        """Do now what the first link would: read and index the terminology, and load the models."""
+        with self.linker.lock:
+            self.trainer.refit()
+            self.linker.warm_up()
+
     def add_names(self, cui: str, names: str | Iterable[str]) -> None:
         """Give a concept more names. They count at once, win over all others and are saved."""
         with self.linker.lock:

@@ -65,7 +65,7 @@ class Ranker:
         self.is_trained = False
 
     def rank(self, lists: Sequence[CandidateList], sizes: Sequence[int]) -> None:
-        """Add `ranker` to the evidence: a log-probability among a list's first `size` candidates."""
+        """Add the evidence `ranker`: a log-probability among a list's first `size` candidates."""
         for item in lists:
             for candidate in item.candidates:
                 candidate.evidence.pop("ranker", None)

@@ -43,8 +43,6 @@ class Linker:
         ingredients: bool,
         backend: str,
     ) -> None:
-        if backend not in BACKENDS:
-            raise ConnormError(f"backend must be one of {BACKENDS}, not {backend!r}.")
         self._load_terminology = load_terminology
         self.generator = generator
         self.encoder = encoder
@@ -60,8 +58,14 @@ class Linker:
         if generator.dense:
             generator.dense.encoder = encoder
         decision.start(self._level())
+        self.use_backend(backend)
+
+    def use_backend(self, backend: str) -> None:
+        if backend not in BACKENDS:
+            raise ConnormError(f"backend must be one of {BACKENDS}, not {backend!r}.")
         for model in self._models().values():
             use_backend(model, backend)
+        self.clear_cache()
 
     def _models(self) -> dict[str, Model]:
         owners = {"encoder": self.encoder, "ranker": self.ranker}
@@ -91,6 +95,15 @@ class Linker:
             if self._dictionary is None:
                 self._dictionary = Dictionary(self._checked(self._load_terminology()))
             return self._dictionary
+
+    def warm_up(self) -> None:
+        _ = self.dictionary.catalogue, self.shorthand.table
+        if self.encoder:
+            self.encoder.model.initialize()
+            if self.generator.dense:
+                self.generator.dense.index(self.dictionary).approximate.load()
+        for model in self._models().values():
+            quantized_state(model)
 
     def change_terminology(
         self, terminology: Terminology, records: Iterable[dict[str, Any]]

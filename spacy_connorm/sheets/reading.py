@@ -10,11 +10,13 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import ConnormError
-from ..files import DEFAULT_ENCODING, open_input, plain_suffix, read_lines
+from ..files import DEFAULT_ENCODING, MAX_LINE_LENGTH, open_input, plain_suffix, read_lines
 from .cells import TypedCell
+from .parquet import parquet_header, parquet_rows
 
 logger = logging.getLogger("spacy_connorm")
 
+SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 MAX_UNZIPPED_BYTES = 2 * 10**9
 _HEADER_WITHIN = 100
 _SAMPLE_BYTES = 4_000_000
@@ -84,8 +86,18 @@ def open_sheet(
     *,
     encoding: str | None = None,
     sheet: str | None = None,
+    prose: bool = False,
 ) -> Sheet:
-    """Find the header, below any title, by testing each row's `header_key`s."""
+    """Find the header, below any title, by testing each row's `header_key`s.
+
+    prose (bool): Cells may be whole notes, with lines that look like rows and spaces that count.
+    """
+    if prose:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
+    if plain_suffix(path) == ".parquet":
+        header = parquet_header(path)
+        found = header if is_header(list(map(header_key, header))) else []
+        return Sheet(path, found, "", lambda _: _parquet_rows(path, header), 0)
     if plain_suffix(path) in (".xls", ".ods", ".numbers"):
         raise ConnormError(f"{path} is in a format that cannot be read. Save it as xlsx or CSV.")
     readings: list[tuple[str, Callable[[int], Iterator[Row]]]]
@@ -95,7 +107,7 @@ def open_sheet(
     else:
         encoding = encoding or _encoding_of(path)
         lines = list(islice(read_lines(path, encoding), _HEADER_WITHIN))
-        readings = [(d, partial(_text_rows, path, encoding, d)) for d in _DELIMITERS]
+        readings = [(d, partial(_text_rows, path, encoding, d, prose)) for d in _DELIMITERS]
         heads = [list(_loosely_parsed(lines, delimiter)) for delimiter in _DELIMITERS]
     headers = [
         (len(cells), -index, -number, cells)
@@ -144,19 +156,22 @@ def _loosely_parsed(lines: list[str], delimiter: str) -> Iterator[Row]:
         yield number, next(csv.reader([start], delimiter=delimiter, skipinitialspace=True), [])
 
 
-def _text_rows(path: Path, encoding: str, delimiter: str, skipped: int) -> Iterator[Row]:
+def _text_rows(
+    path: Path, encoding: str, delimiter: str, prose: bool, skipped: int
+) -> Iterator[Row]:
     def parse(quoted: bool) -> Iterator[Row]:
         reader = csv.reader(
             islice(read_lines(path, encoding), skipped, None),
             delimiter=delimiter,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=True,
+            skipinitialspace=not prose,
             strict=True,
         )
         start = skipped + 1
         try:
             for cells in reader:
-                if quoted and reader.line_num + skipped > start and _holds_rows(cells, delimiter):
+                is_suspect = quoted and not prose and reader.line_num + skipped > start
+                if is_suspect and _holds_rows(cells, delimiter):
                     raise csv.Error("a quotation mark opens a cell that swallows the next rows")
                 yield start, cells
                 start = skipped + reader.line_num + 1
@@ -211,6 +226,11 @@ def _workbook_rows(path: Path, name: str, skipped: int) -> Iterator[Row]:
                 yield number, [_cell_text(cell.value, cell.number_format) for cell in cells]
         except (zipfile.BadZipFile, SyntaxError):
             raise ConnormError(f"{path} is damaged. Save it again.") from None
+
+
+def _parquet_rows(path: Path, header: list[str]) -> Iterator[Row]:
+    for number, values in enumerate(parquet_rows(path, header), 1):
+        yield number, ["" if value is None else str(value) for value in values]
 
 
 def _cell_text(value: object, number_format: str | None) -> str:

@@ -5,23 +5,26 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
+from ..errors import ConnormError
 from ..files import plain_suffix, replacing, writing_text
+from .parquet import write_parquet
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*(?:[eE][+-]?\d+)?\s*%?")
+_WORKBOOK_ROWS = 2**20
 
 Rows = Iterable[Sequence[str | float]]
 
 
 def write_sheet(path: Path | None, rows: Rows, delimiter: str = ",") -> None:
-    """Write CSV, TSV or xlsx, by the extension. No text in it runs as a formula."""
+    """Write CSV, TSV, xlsx or Parquet, by the extension. No text in it runs as a formula."""
     if path is None:
         _write_text(sys.stdout, rows, delimiter)
         return
     suffix = plain_suffix(path)
-    if suffix == ".xlsx":
+    if suffix in (".xlsx", ".parquet"):
         with replacing(path) as draft:
-            _write_workbook(draft, rows)
+            (_write_workbook if suffix == ".xlsx" else write_parquet)(draft, rows)
         return
     if suffix in (".tsv", ".csv"):
         delimiter = "\t" if suffix == ".tsv" else delimiter.replace("\t", ",")
@@ -55,6 +58,9 @@ def _write_workbook(path: Path, rows: Rows) -> None:
         cell.data_type = "s"
         return cell
 
-    for row in rows:
+    for number, row in enumerate(rows):
+        if number == _WORKBOOK_ROWS:
+            sheet.close()
+            raise ConnormError(f"A workbook takes {_WORKBOOK_ROWS:,} rows. Write CSV or Parquet.")
         sheet.append([as_cell(content) if content != "" else None for content in row])
     workbook.save(path)

@@ -116,10 +116,13 @@ class Terminology(Arrays, Mapping[str, Concept]):
             name=names[0],
             names=names,
             types=[self.type_names[code] for code in self.concept_types[row]],
-            xrefs=[self.xrefs[i] for i in range(*self.xref_offsets[row : row + 2])],
+            xrefs=self.xrefs_of(row),
             parents=[self.ids[parent] for parent in self.concept_parents[row]],
             definition=self.definitions[row],
         )
+
+    def xrefs_of(self, row: int) -> list[str]:
+        return [self.xrefs[i] for i in range(*self.xref_offsets[row : row + 2].tolist())]
 
     def resolve(self, cui: str) -> str | None:
         """The current ID for a current, alternative or retired one."""

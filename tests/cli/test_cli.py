@@ -57,6 +57,8 @@ def test_build_convert_evaluate_and_add_mentions(connorm, terms, tmp_path):
     [
         ("link absent.txt -o out", "absent.txt does not exist"),
         ("link bad.jsonl -t terms.csv --no-encoder -o out", "bad.jsonl, line 2"),
+        ("link terms.csv -o out", "--text-column"),
+        ("link terms.csv --text-column name --id-column absent -o out", "no column 'absent'"),
         ("link latin.txt -t terms.csv --no-encoder -o out", "encoding option"),
         ("link latin.txt -o latin.txt", "also an input"),
         ("link pain -t terms.csv -o terms.csv", "also an input"),
@@ -78,7 +80,7 @@ def test_a_fault_gives_one_message_and_leaves_nothing(
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "terms.csv", "id,name\n1,pain\n")
     write(tmp_path / "empty.csv", "id,name\n")
-    write(tmp_path / "bad.jsonl", '{"text": "pain"}\nsecret\n')
+    write(tmp_path / "bad.jsonl", "\nsecret\n")
     write(tmp_path / "no_ids.txt", "1|t|pain\n1\t0\t4\tpain\tX\n")
     (tmp_path / "latin.txt").write_bytes("secret é".encode("cp1252"))
     before = set(tmp_path.iterdir())

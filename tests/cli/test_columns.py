@@ -40,7 +40,7 @@ def test_nothing_in_a_workbook_is_a_formula(connorm, command, tmp_path):
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ([], "Name the column"),
+        ([], "terms with --column"),
         (["--column", "dx"], "no column 'dx'"),
         (["--column", "diagnosis", "--xrefs", "SNOMED"], "It has: ICD, UMLS"),
     ],

@@ -7,11 +7,11 @@ from pathlib import Path
 from spacy.util import minibatch
 
 from ..errors import ConnormError
+from ..pipeline import ConceptNormalizer
 from ..progress import progress
 from ..ranking import Link
 from ..sheets import Sheet, header_key, open_sheet
 from ..terminology import Terminology
-from .normalizer import ConceptNormalizer
 
 _ROWS_PER_BATCH = 1000
 _RUNNERS_UP = 3

@@ -1,0 +1,1 @@
+"""Linking many notes or terms with a whole pipeline, from the input files to the output."""

@@ -1,0 +1,64 @@
+"""Parquet files, read and written a batch at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from spacy.util import minibatch
+
+from ..errors import ConnormError
+from ..extras import require
+from ..files import open_input
+
+_ROWS_PER_READ = 256
+_ROWS_PER_GROUP = 50_000
+_BUFFER_BYTES = 2**20
+_NUMBERS = {int: "int64", float: "float64"}
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    arrow, parquet = _libraries()
+    with open_input(path) as file:
+        try:
+            yield parquet.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        except (arrow.ArrowException, OSError):
+            raise ConnormError(f"{path} is damaged or no Parquet file.") from None
+
+
+def parquet_header(path: Path) -> list[str]:
+    with _open(path) as table:
+        return table.schema_arrow.names
+
+
+def parquet_rows(path: Path, columns: Sequence[str]) -> Iterator[tuple]:
+    with _open(path) as table:
+        distinct = list(dict.fromkeys(columns))
+        for batch in table.iter_batches(_ROWS_PER_READ, columns=distinct, use_threads=False):
+            yield from zip(*(batch[name].to_pylist() for name in columns), strict=True)
+
+
+def write_parquet(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    """The first row is the header. A column holds text, unless its first values are numbers."""
+    arrow, parquet = _libraries()
+    rows = iter(rows)
+    header, groups = next(rows), minibatch(rows, _ROWS_PER_GROUP)
+    first = next(groups, [])
+    kinds = [
+        next((_NUMBERS[type(row[at])] for row in first if type(row[at]) in _NUMBERS), "string")
+        for at in range(len(header))
+    ]
+    schema = arrow.schema(zip(header, kinds, strict=True))
+    with parquet.ParquetWriter(path, schema) as writer:
+        for group in filter(None, chain([first], groups)):
+            columns = [
+                [None if cell == "" else str(cell) if kind == "string" else cell for cell in cells]
+                for kind, cells in zip(kinds, zip(*group, strict=True), strict=True)
+            ]
+            writer.write_table(arrow.table(columns, schema=schema))
+
+
+def _libraries() -> list[Any]:
+    return [require(name, "parquet", "Parquet") for name in ("pyarrow", "pyarrow.parquet")]

@@ -1,0 +1,132 @@
+"""Linking a Spark DataFrame. docs/spark.md says how the pipeline reaches the executors."""
+
+import os.path
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+
+from .errors import ConnormError
+from .extras import require
+from .jobs.journal import stamp
+from .jobs.notes import Note
+from .jobs.records import Record, batches, link_batch, link_terms, prepare
+from .jobs.results import attribute_cells
+from .pipeline.whole import load_pipeline
+
+__all__ = ["link"]
+
+_CANDIDATE = "struct<cui: string, name: string, score: double, matched: string, source: string>"
+_LINK = {
+    "cui": "string",
+    "cuis": "array<string>",
+    "name": "string",
+    "score": "double",
+    "candidates": f"array<{_CANDIDATE}>",
+}
+_PLACE = {"text": "string", "start": "int", "end": "int", "label": "string"}
+_ROWS_PER_STEP = 256
+
+
+def link(
+    frame: Any,
+    pipeline: str | Path,
+    *,
+    column: str = "text",
+    terms: bool = False,
+    attrs: Sequence[str] = (),
+) -> Any:
+    """A DataFrame with a row for each mention, and one of nulls for a note that has none.
+
+    frame (DataFrame): Its other columns are repeated on each row.
+    pipeline (str): An installed pipeline, or a folder on the executors or in `spark.archives`.
+    column (str): The strings to link.
+    terms (bool): Each string is one mention, not a note. The column then stays.
+    attrs (list[str]): Further span attributes, which become columns of strings.
+    """
+    types, functions = (
+        require(f"pyspark.sql.{m}", "spark", "Spark") for m in ("types", "functions")
+    )
+    if not isinstance(pipeline, str | Path):
+        raise ConnormError("Give the pipeline's folder or package name. Save it with nlp.to_disk.")
+    if column not in frame.columns:
+        raise ConnormError(f"There is no column {column!r}. The columns: {frame.columns}.")
+    if not isinstance(frame.schema[column].dataType, types.StringType | types.NullType):
+        raise ConnormError(f"The column {column!r} must hold strings. Cast it.")
+    if terms and attrs:
+        raise ConnormError("attrs is for notes. A term has no sentence around it.")
+    kept = [name for name in frame.columns if terms or name != column]
+    fields = _LINK if terms else _PLACE | _LINK | dict.fromkeys(attrs, "string")
+    fields = fields | {"error": "string"}
+    titles = ["mention" if field == "text" else field for field in fields]
+    while not {name.lower() for name in kept}.isdisjoint(titles):
+        titles = [f"linked_{title}" for title in titles]
+    added = [
+        functions.lit(None).cast(kind).alias(t)
+        for t, kind in zip(titles, fields.values(), strict=True)
+    ]
+    schema = frame.select(*(frame[f"`{name}`"] for name in kept), *added).schema
+    places = str(pipeline), os.path.abspath(pipeline)
+    job = partial(_link_batches, places, column, terms, list(attrs), list(fields), schema)
+    return frame.mapInArrow(job, schema)
+
+
+def _link_batches(
+    places: tuple[str, str],
+    column: str,
+    terms: bool,
+    attrs: list[str],
+    fields: list[str],
+    schema: Any,
+    arrow_batches: Iterator[Any],
+) -> Iterator[Any]:
+    import pyarrow
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    added = list(to_arrow_schema(schema))[-len(fields) :]
+    source = _locate(*places)
+    nlp = _load(source, repr(stamp(source)))
+    prepare(nlp, attrs, needs_mentions=not terms)
+    for whole in arrow_batches:
+        for start in range(0, whole.num_rows, _ROWS_PER_STEP):
+            batch = whole.slice(start, _ROWS_PER_STEP)
+            texts = [text or "" for text in batch[column].to_pylist()]
+            rows = list(_term_rows(nlp, texts) if terms else _note_rows(nlp, texts, attrs))
+            result = batch if terms else batch.drop_columns([column])
+            columns = result.take([position for position, _ in rows]).columns
+            columns += [
+                pyarrow.array([row.get(field) for _, row in rows], target.type)
+                for field, target in zip(fields, added, strict=True)
+            ]
+            yield pyarrow.RecordBatch.from_arrays(columns, schema.names)
+
+
+def _term_rows(nlp: Language, texts: list[str]) -> Iterator[tuple[int, Record]]:
+    for position, record in enumerate(link_terms(nlp, texts)):
+        yield position, record if texts[position].strip() else {}
+
+
+def _note_rows(nlp: Language, texts: list[str], attrs: list[str]) -> Iterator[tuple[int, Record]]:
+    for batch in batches(Note(position, text) for position, text in enumerate(texts)):
+        for record in link_batch(nlp, batch, attrs):
+            for mention in record["mentions"]:
+                yield (
+                    record["id"],
+                    mention | dict(zip(attrs, attribute_cells(mention), strict=True)),
+                )
+            if not record["mentions"]:
+                yield record["id"], {"error": record["error"]}
+
+
+def _locate(name: str, on_driver: str) -> str:
+    from pyspark import SparkFiles
+
+    return next(filter(os.path.isdir, [SparkFiles.get(name), name, on_driver]), name)
+
+
+@lru_cache(maxsize=2)
+def _load(source: str, version: str) -> Language:
+    """Spark reuses a Python worker for many tasks, so each worker loads a pipeline once."""
+    return load_pipeline(source)

@@ -1,0 +1,111 @@
+"""On real PySpark, with two executor processes on loopback."""
+
+import shutil
+import sys
+
+import pytest
+import spacy
+from helpers import normalizer, pipeline
+from pyspark.sql import SparkSession
+
+from spacy_connorm import ConnormError
+from spacy_connorm.spark import link
+
+pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")
+
+TEXTS = ["Chest pain after a heart attack.", None, "", "Nothing here.", "🫀 diabtes mellitus"] * 8
+
+
+@pytest.fixture(scope="module")
+def saved(terms, tiny_bert, tmp_path_factory):
+    path = tmp_path_factory.mktemp("spark") / "pipeline"
+    pipeline(terms, spotter=True, encoder={"name": tiny_bert}).to_disk(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def spark(saved):
+    archive = shutil.make_archive(str(saved), "gztar", saved)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_WORKER_DIR", str(saved.parent))
+        session = (
+            SparkSession.builder.master("local-cluster[2,1,1024]")
+            .config("spark.archives", f"{archive}#shipped")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.ui.enabled", "false")
+            .config("spark.scheduler.minRegisteredResourcesRatio", "1")
+            .config("spark.sql.execution.arrow.maxRecordsPerBatch", "3")
+            .getOrCreate()
+        )
+        yield session
+        session.stop()
+
+
+def frame_of(spark, texts):
+    return spark.createDataFrame(list(enumerate(texts)), "id int, text string").repartition(8)
+
+
+def test_notes_give_what_one_process_gives(spark, saved):
+    rows = link(frame_of(spark, TEXTS), "shipped").orderBy("id", "start").collect()
+    nlp, expected = spacy.load(saved), []
+    for number, text in enumerate(TEXTS):
+        ents = nlp(text or "").ents
+        found = [(e.text, e.start_char, e._.cuis, e._.cui_score) for e in ents] or [(None,) * 4]
+        expected += [(number, *fields) for fields in found]
+    assert [(r.id, r.mention, r.start, r.cuis, r.score) for r in rows] == expected
+    assert rows[0].candidates[0].name == "Chest pain" and not any(row.error for row in rows)
+
+
+def test_terms_give_what_one_process_gives(spark, saved):
+    frame = frame_of(spark, ["MI", None, " ", "chest pains"]).withColumnRenamed("text", "name")
+    rows = link(frame, saved, column="name", terms=True).orderBy("id").collect()
+    [first, last] = normalizer(spacy.load(saved)).normalize(["MI", "chest pains"])
+    assert [(row.name, row.linked_cui, row.linked_score) for row in rows] == [
+        ("MI", "D1", first.score),
+        (None, None, None),
+        (" ", None, None),
+        ("chest pains", "S1", last.score),
+    ]
+
+
+def test_a_failed_note_keeps_its_row(spark):
+    rows = link(frame_of(spark, ["x " * 600_000, "pain"]), "shipped", attrs=["label_"]).collect()
+    bad, good = sorted(rows)
+    assert "over 1,000,000 characters" in bad.error
+    assert (good.cui, good.label_) == ("S2", "CONCEPT")
+
+
+def test_each_of_two_executors_loads_the_pipeline_once_for_all_its_tasks(spark):
+    def probe(batches):
+        import os
+
+        import pyarrow
+
+        from spacy_connorm.spark import _load
+
+        for _ in batches:
+            pass
+        info = _load.cache_info()
+        yield pyarrow.RecordBatch.from_pylist(
+            [{"executor": os.getcwd(), "hits": info.hits, "loads": info.misses}]
+        )
+
+    frame = frame_of(spark, TEXTS)
+    for _ in range(2):
+        link(frame, "shipped").collect()
+    workers = frame.mapInArrow(probe, "executor string, hits long, loads long").collect()
+    assert len({worker.executor for worker in workers}) == 2
+    # Another test loads the pipeline by its path.
+    assert all(1 <= worker.loads <= 2 and worker.hits >= 2 for worker in workers)
+
+
+def test_faults_are_named_before_the_job_starts(spark, saved):
+    frame = frame_of(spark, TEXTS)
+    with pytest.raises(ConnormError, match="no column 'note'"):
+        link(frame, saved, column="note")
+    with pytest.raises(ConnormError, match="must hold strings"):
+        link(frame, saved, column="id")
+    with pytest.raises(ConnormError, match="folder or package name"):
+        link(frame, spacy.blank("en"))
