@@ -14,6 +14,7 @@ from ..segments import first_of_each, offsets_of, ranges
 from ..terminology import Terminology
 from ..terminology.arrays import Ragged, Strings, hash_strings
 from ..terminology.folding import is_code
+from .keys import Keys
 from .lexicon import Lexicon
 from .name_index import NameIndex, Similar
 from .occurrences import occurrences
@@ -36,7 +37,8 @@ class Catalogue:
         self.terminology = terminology
         self.size = len(index.keys)
         self._index = index
-        self._extra = NameIndex.build(Strings.of(name.key for name in extra_names), like=index)
+        keys = Strings.of(name.key for name in extra_names)
+        self._extra = NameIndex.build(Keys.of(keys, keys), like=index)
         self._indexes = [(index, 0), *[(self._extra, self.size)] * bool(extra_names)]
         self.lexicon = Lexicon(index, self._extra)
         others = dict.fromkeys(name.answer for name in extra_names if len(name.answer) != 1)
@@ -77,12 +79,9 @@ class Catalogue:
         return entries
 
     def key_lengths(self, entries: np.ndarray) -> np.ndarray:
-        """In bytes."""
-        lengths = np.zeros(len(entries), int)
-        for index, first in self._indexes:
-            rows = entries[entries >= first] - first
-            ends, starts = (index.keys.offsets.take(rows + step, mode="clip") for step in (1, 0))
-            lengths[entries >= first] = ends - starts
+        lengths = self._index.keys.lengths.take(entries, mode="clip").astype(int)
+        is_extra = entries >= self.size
+        lengths[is_extra] = self._extra.keys.lengths[entries[is_extra] - self.size]
         return lengths
 
     def similar_to(self, texts: Sequence[Sequence[str]], efforts: np.ndarray) -> Iterator[Similar]:

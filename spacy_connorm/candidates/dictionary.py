@@ -11,9 +11,9 @@ from ..errors import ConnormError
 from ..progress import progress
 from ..storage import State, nest, section
 from ..terminology import NameKind, Terminology
-from ..terminology.arrays import Strings
 from ..terminology.folding import fold
 from .catalogue import Catalogue
+from .keys import Keys
 from .lexicon import Lexicon
 from .name_index import NameIndex
 from .records import Answer, Name
@@ -22,6 +22,8 @@ from .substitutes import Substitutes
 logger = logging.getLogger("spacy_connorm")
 
 _KINDS = list(NameKind)
+# They are saved once, with the terminology.
+_NAMES_IN_INDEX = "keys.texts"
 
 
 class Dictionary:
@@ -37,8 +39,8 @@ class Dictionary:
         self.terminology = terminology
         terminology.added_names = {}
         if saved is None:
-            keys = Strings.of(map(fold, progress(terminology.names, "Indexing", "names")))
-            index = NameIndex.build(keys)
+            keys = map(fold, progress(terminology.names, "Indexing", "names"))
+            index = NameIndex.build(Keys.of(terminology.names, keys))
             saved = index, Catalogue(terminology, index, None, []).own_substitutes
         self.index, self._substitutes = saved
         # How often each key was annotated with each answer, and each concept under any key.
@@ -128,9 +130,10 @@ class Dictionary:
     def names(self, entries: np.ndarray) -> list[Name]:
         """Many at once, at a third of the cost."""
         terminology, rows = self.terminology, entries[entries < len(self.index.keys)]
+        texts = terminology.names.take(rows)
         fields = zip(
-            terminology.names.take(rows),
-            self.index.keys.take(rows),
+            texts,
+            self.index.keys.take(rows, texts),
             zip(terminology.name_concepts[rows].tolist()),
             map(_KINDS.__getitem__, terminology.name_kinds[rows].tolist()),
             rows.tolist(),
@@ -179,9 +182,10 @@ class Dictionary:
                 self.add_mention(record["text"], answer, record["count"], record["documents"])
 
     def state(self) -> State:
+        index = {k: v for k, v in self.index.state().items() if not k.startswith(_NAMES_IN_INDEX)}
         return {
             **nest("terminology", self.terminology.state()),
-            **nest("index", self.index.state()),
+            **nest("index", index),
             **nest("substitutes", self._substitutes.state()),
             "extra_names": json.dumps(self.records()).encode(),
         }
@@ -189,7 +193,8 @@ class Dictionary:
     @classmethod
     def restore(cls, state: State) -> Self:
         terminology = Terminology.restore(section("terminology", state))
-        index = NameIndex.restore(section("index", state))
+        names = nest(_NAMES_IN_INDEX, terminology.names.state())
+        index = NameIndex.restore(section("index", state) | names)
         dictionary = cls(terminology, (index, Substitutes.restore(section("substitutes", state))))
         dictionary.add_records(json.loads(state["extra_names"]))
         return dictionary

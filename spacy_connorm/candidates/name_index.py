@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..terminology.arrays import Arrays, HashIndex, Ragged, Strings, hash_string, hash_strings
+from ..terminology.arrays import Arrays, HashIndex, Ragged, hash_string, hash_strings
 from ..terminology.folding import FUNCTION_WORDS, stem
+from .keys import Keys
 from .occurrences import anchors_of
 from .postings import Postings, Wanted, distinct_in_rows, inverse_frequencies
 from .substitutes import bag_hashes
@@ -29,7 +30,7 @@ class Similar(NamedTuple):
 
 class NameIndex(Arrays):
     parts = {
-        "keys": Strings,
+        "keys": Keys,
         "exact": HashIndex,
         "vocabulary": Vocabulary,
         "word_weights": np.ndarray,
@@ -42,7 +43,7 @@ class NameIndex(Arrays):
 
     def __init__(
         self,
-        keys: Strings,
+        keys: Keys,
         exact: HashIndex,
         vocabulary: Vocabulary,
         word_weights: np.ndarray,
@@ -63,9 +64,9 @@ class NameIndex(Arrays):
         self.bags = bags
 
     @classmethod
-    def build(cls, keys: Strings, like: "NameIndex | None" = None) -> Self:
+    def build(cls, keys: Keys, like: "NameIndex | None" = None) -> Self:
         """What `like` knows weighs as it does there, so that the cosines of the two compare."""
-        words, names = _stems(keys)
+        exact, words, names = _read(keys)
         features = distinct_in_rows(names)
         counts = np.bincount(features.values, minlength=len(words))
         total = len(keys) + (len(like.keys) if like else 0)
@@ -80,7 +81,7 @@ class NameIndex(Arrays):
         bags = [bag_hashes(_content_words(c, vocabulary.hashes)) for _, c in names.chunks()]
         return cls(
             keys,
-            HashIndex.build(hash_strings(keys)),
+            HashIndex.build(exact.astype(np.uint32)),
             vocabulary,
             weights,
             Postings.build(features, len(vocabulary), token_norms),
@@ -91,7 +92,7 @@ class NameIndex(Arrays):
         )
 
     def equal_to(self, key: str) -> list[int]:
-        return [row for row in self.exact.get(hash_string(key)) if self.keys[row] == key]
+        return [row for row in self.exact.get(hash_string(key) % 2**32) if self.keys[row] == key]
 
     def similar_to(
         self, words: Sequence[str], weights: np.ndarray, texts: Ragged, efforts: np.ndarray
@@ -129,15 +130,16 @@ def _content_words(names: Ragged, hashes: np.ndarray) -> Ragged:
     return words.select(~np.isin(words.values, hash_strings(FUNCTION_WORDS)))
 
 
-def _stems(keys: Iterable[str]) -> tuple[list[str], Ragged]:
-    """The sorted stems, and each key as positions among them."""
+def _read(keys: Iterable[str]) -> tuple[np.ndarray, list[str], Ragged]:
+    """The keys' hashes, their sorted stems, and each key as positions among those."""
     numbers: dict[str, int] = defaultdict(lambda: len(numbers))
-    values, offsets = array("i"), array("q", [0])
+    hashes, values, offsets = array("Q"), array("i"), array("q", [0])
     for key in keys:
+        hashes.append(hash_string(key))
         values.extend(map(numbers.__getitem__, key.split()))
         offsets.append(len(values))
     stems = list(map(stem, numbers))
     ordered = sorted(set(stems))
     ids = dict(zip(ordered, range(len(ordered)), strict=True))
     renumbered = np.fromiter(map(ids.__getitem__, stems), np.int32)
-    return ordered, Ragged(renumbered[np.asarray(values)], np.asarray(offsets))
+    return np.asarray(hashes), ordered, Ragged(renumbered[np.asarray(values)], np.asarray(offsets))

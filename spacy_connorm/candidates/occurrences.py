@@ -29,7 +29,7 @@ def anchors_of(names: Ragged, hashes: np.ndarray, weights: np.ndarray) -> HashIn
         merits = np.where(is_last, 0, weights[words] + weights[following])
         best = best_of_each(owners, merits / merits.max(initial=1), 1)
         first, second = hashes[words[best]], hashes[following[best]]
-        anchors.append(np.where(is_last[best], first, _pair(first, second)))
+        anchors.append(np.where(is_last[best], first, _pair(first, second)).astype(np.uint32))
         rows.append(owners[best] + start)
     return HashIndex.build(np.concatenate(anchors), np.concatenate(rows))
 
@@ -37,7 +37,8 @@ def anchors_of(names: Ragged, hashes: np.ndarray, weights: np.ndarray) -> HashIn
 def occurrences(index: "NameIndex", words: Sequence[str]) -> Iterator[tuple[int, int, list[int]]]:
     """Each run of these stems that is a name: its first word, its end and the names' rows."""
     hashes = hash_strings(words)
-    _, rows = index.anchors.find(distinct(np.append(hashes, _pair(hashes[:-1], hashes[1:]))))
+    anchors = np.append(hashes, _pair(hashes[:-1], hashes[1:])).astype(np.uint32)
+    _, rows = index.anchors.find(distinct(anchors))
     theirs = index.postings.features.take(rows)
     is_absent = ~np.isin(theirs.values, index.vocabulary.ids(distinct(hashes)))
     rows = np.sort(rows[theirs.sums(is_absent.astype(int)) == 0])

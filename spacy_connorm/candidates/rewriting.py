@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..mentions.debris import in_capitals
-from ..mentions.shorthand import Shorthand
+from ..mentions.shorthand import Found
 from ..terminology.folding import fold, fold_words, stem, stems
 from .lexicon import Lexicon
 from .respelling import corrections, known_nouns
@@ -27,7 +26,7 @@ class Stem(NamedTuple):
     was_adjective: bool = False
 
 
-def rewritings(text: str, lexicon: Lexicon, shorthand: Shorthand) -> Iterator[list[Stem]]:
+def rewritings(text: str, lexicon: Lexicon, shorthand: Sequence[Found]) -> Iterator[list[Stem]]:
     words = fold_words(text)
     literal = [Stem(stem(word.text), word.start, word.end) for word in words]
     yield literal
@@ -38,7 +37,7 @@ def rewritings(text: str, lexicon: Lexicon, shorthand: Shorthand) -> Iterator[li
         [Stem(stem(corrected[w]), start, end, 1.0)] for w, start, end in words if w in corrected
     ]
     repairs = [*_mended(text, literal, lexicon), *repairs]
-    for senses in _by_rank(text, shorthand):
+    for senses in _by_rank(shorthand):
         if senses or repairs:
             yield _replaced(literal, [*senses, *repairs])
 
@@ -52,18 +51,18 @@ def rewritings(text: str, lexicon: Lexicon, shorthand: Shorthand) -> Iterator[li
 
 
 def _mended(text: str, literal: Sequence[Stem], lexicon: Lexicon) -> Iterator[list[Stem]]:
-    for first, second in pairwise(literal):
+    for first, second in pairwise(literal) if _HYPHEN_AT_LINE_END.search(text) else ():
         if _HYPHEN_AT_LINE_END.fullmatch(text, first.end, second.start):
             joined = stem(fold(text[first.start : first.end] + text[second.start : second.end]))
             if lexicon.has(joined):
                 yield [Stem(joined, first.start, second.end, 1.0)]
 
 
-def _by_rank(text: str, shorthand: Shorthand) -> Iterator[list[list[Stem]]]:
+def _by_rank(shorthand: Sequence[Found]) -> Iterator[list[list[Stem]]]:
     """Each abbreviation in its likeliest sense, then in its second, and so on."""
     found = [
         (start, end, [pair for pair in senses.items() if pair[1] >= _LOWEST_SHARE])
-        for start, end, senses in shorthand.find(text, lambda *span: in_capitals(text, *span))
+        for start, end, senses in shorthand
     ]
     for rank in range(min(_SENSES, max((len(senses) for *_, senses in found), default=1))):
         yield [

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, pairwise, product
+from itertools import chain, groupby, pairwise, product
+from operator import itemgetter
 
 import numpy as np
 from spacy.tokens import Doc, Span
@@ -11,8 +12,9 @@ from spacy.tokens import Doc, Span
 from ..mentions import Mention
 from ..mentions.debris import blank_placeholders, in_capitals
 from ..mentions.medications import end_of_details, strengths
-from ..mentions.shorthand import Shorthand
+from ..mentions.shorthand import Found, Shorthand
 from ..terminology import NameKind, Terminology
+from ..terminology.arrays import hash_strings
 from ..terminology.folding import FUNCTION_WORDS
 from .dictionary import Dictionary
 from .false_spots import is_conspicuous, is_part_of_something_else, reads_as, stands_for
@@ -20,7 +22,6 @@ from .query import Query
 from .records import Answer, Name
 from .rewriting import Stem, rewritings
 from .similar import similar_names
-from .substitutes import bag_hash
 
 _MAX_REORDERED_WORDS = 3
 _PARTS_TWO_THINGS = re.compile(r",|\.\s")
@@ -32,10 +33,14 @@ _REST_OF_TOKEN = re.compile(r"[+\-. ]*")
 # And it makes one token of "CKD-3" and "HTN+DM".
 _REST_OF_SHORTHAND = re.compile(r"-\d[a-z]?\.?|(?:\+[A-Z]{2,})+\.?")
 _MIN_SHARE_TO_ASK = 0.8
+_REACH_OF_A_CHANGE = 10
+# No name has this word.
+_GAP = Stem("|", 0, 0)
 
 
 def spot_names(
     doc: Doc,
+    text: str,
     dictionary: Dictionary,
     shorthand: Shorthand,
     types: frozenset[str] | None,
@@ -43,12 +48,14 @@ def spot_names(
 ) -> Iterator[Span]:
     """Every run of whole tokens that is a name, or reads as one. The spans may overlap.
 
+    text: The document's, which spaCy would put together anew each time.
     sure_answers: What abbreviations link to beyond doubt, for those whose sense is no exact name.
     """
-    text = blank_placeholders(doc.text)
+    text = blank_placeholders(text)
+    abbreviations = list(shorthand.find(text, partial(in_capitals, text)))
     is_wanted = _wanted(dictionary.terminology, types)
     spotted = set()
-    for words, name, is_literal in _occurrences(text, dictionary, shorthand):
+    for words, name, is_literal in _occurrences(text, dictionary, abbreviations):
         start, end = words[0].start, words[-1].end
         if text.count("(", start, end) > text.count(")", start, end) and text[end : end + 1] == ")":
             end += 1
@@ -66,7 +73,7 @@ def spot_names(
             )
     unnamed = [
         (start, end)
-        for start, end, senses in shorthand.find(text, partial(in_capitals, text))
+        for start, end, senses in abbreviations
         if start not in spotted
         and max(senses.values()) >= _MIN_SHARE_TO_ASK
         and is_conspicuous(text[start:end])
@@ -79,39 +86,64 @@ def spot_names(
 
 
 def _wanted(terminology: Terminology, types: frozenset[str] | None) -> Callable[[Answer], bool]:
-    if types is None:
-        allowed = ~terminology.type_mask(frozenset(terminology.meta.get("unspotted_types", ())))
-    else:
-        allowed = terminology.type_mask(types)
+    unwanted = frozenset(terminology.meta.get("unspotted_types", ()))
+    has_type = terminology.type_mask(unwanted if types is None else types)
     unspotted = {terminology.row(cui) for cui in terminology.meta.get("unspotted_ids", ())}
-    return lambda answer: bool(answer) and allowed[answer[0]] and unspotted.isdisjoint(answer)
+    return lambda answer: (
+        bool(answer) and has_type[answer[0]] != (types is None) and unspotted.isdisjoint(answer)
+    )
 
 
 def _occurrences(
-    text: str, dictionary: Dictionary, shorthand: Shorthand
+    text: str, dictionary: Dictionary, shorthand: Sequence[Found]
 ) -> Iterator[tuple[Sequence[Stem], Name, bool]]:
     """The runs of words that are a name, and whether just as they are written."""
-    for number, words in enumerate(rewritings(text, dictionary.lexicon, shorthand)):
-        in_order = (
-            (*found, True) for found in dictionary.catalogue.found_in([w.text for w in words])
-        )
-        runs = list(_reorderable(text, words))
-        bags = [
-            bag_hash(w.text for w in words[a:b] if w.text not in FUNCTION_WORDS) for a, b in runs
-        ]
-        rows, entries = dictionary.catalogue.with_bags(np.array(bags, np.uint64))
-        reordered = (
-            (*runs[r], e, False) for r, e in zip(rows.tolist(), entries.tolist(), strict=True)
-        )
-        for first, last, entry, is_in_order in chain(in_order, reordered):
-            run = words[first:last]
-            is_changed = any(word.share for word in run)
-            if (number and not is_changed) or any(
-                _cuts_shorthand(words, at) for at in (first, last)
-            ):
-                continue
-            if not (is_changed and is_in_order and _has_break(text, run)):
-                yield run, dictionary.name(entry), is_in_order and not is_changed
+    literal, *others = rewritings(text, dictionary.lexicon, shorthand)
+    # All in one search, since each has its fixed cost.
+    words = [*literal, _GAP, *chain.from_iterable(map(_around_changes, others))]
+    in_order = ((*found, True) for found in dictionary.catalogue.found_in([w.text for w in words]))
+    reordered = ((*found, False) for found in _reordered(text, words, dictionary))
+    for first, last, entry, is_in_order in chain(in_order, reordered):
+        run = words[first:last]
+        is_changed = any(word.share for word in run)
+        if (first > len(literal) and not is_changed) or any(
+            _cuts_shorthand(words, at) for at in (first, last)
+        ):
+            continue
+        if not (is_changed and is_in_order and _has_break(text, run)):
+            yield run, dictionary.name(entry), is_in_order and not is_changed
+
+
+def _around_changes(words: Sequence[Stem]) -> list[Stem]:
+    """The stretches that can hold a name which the text as it is written does not."""
+    is_near = np.zeros(len(words), bool)
+    for position in [at for at, word in enumerate(words) if word.share]:
+        is_near[max(0, position - _REACH_OF_A_CHANGE) : position + _REACH_OF_A_CHANGE + 1] = True
+    runs = groupby(zip(is_near.tolist(), words, strict=True), itemgetter(0))
+    return [word for near, run in runs if near for word in (*map(itemgetter(1), run), _GAP)]
+
+
+def _reordered(
+    text: str, words: Sequence[Stem], dictionary: Dictionary
+) -> Iterator[tuple[int, int, int]]:
+    """Runs such as "fracture of the hip", a list's item "failure, renal", and one abbreviation."""
+    runs = list(_reorderable(text, words))
+    hashes = hash_strings(word.text for word in words)
+    hashes[[word.text in FUNCTION_WORDS for word in words]] = 0
+    sums = np.append(np.uint64(0), hashes.cumsum())
+    firsts, lasts = np.array([run[:2] for run in runs], int).reshape(-1, 2).T
+    rows, entries = dictionary.catalogue.with_bags(sums[lasts] - sums[firsts])
+    for row, entry in zip(rows.tolist(), entries.tolist(), strict=True):
+        first, last, joint = runs[row]
+        run = words[first:last]
+        if joint and not FUNCTION_WORDS.isdisjoint([run[0].text, run[-1].text]):
+            continue
+        if (
+            _is_item(text, run[0].start, run[-1].end)
+            if joint == ","
+            else not (joint and _has_break(text, run))
+        ):
+            yield first, last, entry
 
 
 def _has_break(text: str, words: Sequence[Stem]) -> bool:
@@ -125,29 +157,21 @@ def _cuts_shorthand(words: Sequence[Stem], edge: int) -> bool:
     )
 
 
-def _reorderable(text: str, words: Sequence[Stem]) -> Iterator[tuple[int, int]]:
-    """Runs such as "fracture of the hip", a list's item "failure, renal", and one abbreviation."""
+def _reorderable(text: str, words: Sequence[Stem]) -> Iterator[tuple[int, int, str]]:
+    """The runs worth looking up, each with the comma or word that joins its halves, if any."""
     edges = [edge for edge in range(len(words) + 1) if not _cuts_shorthand(words, edge)]
     for first, last in pairwise(edges):
         if last - first > 1:
-            yield first, last
+            yield first, last, ""
             # "CKD stage 4" for "stage 4 chronic kidney disease"
             if last + 1 < len(words) and words[last + 1].text.isdigit():
-                yield first, last + 2
-    for middle in range(1, len(words)):
-        has_comma = "," in text[words[middle - 1].end : words[middle].start]
-        if not has_comma and words[middle].text not in ("of", "in"):
-            continue
-        firsts = range(max(0, middle - _MAX_REORDERED_WORDS), middle)
-        lasts = range(middle + 1, min(len(words), middle + _MAX_REORDERED_WORDS + 2) + 1)
-        for first, last in product(firsts, lasts):
-            run = words[first:last]
-            if FUNCTION_WORDS.isdisjoint([run[0].text, run[-1].text]) and (
-                _is_item(text, run[0].start, run[-1].end)
-                if has_comma
-                else not _has_break(text, run)
-            ):
-                yield first, last
+                yield first, last + 2, ""
+    for middle, (before, word) in enumerate(pairwise(words), 1):
+        has_comma = before is not _GAP and "," in text[before.end : word.start]
+        if has_comma or word.text in ("of", "in"):
+            firsts = range(max(0, middle - _MAX_REORDERED_WORDS), middle)
+            lasts = range(middle + 1, min(len(words), middle + _MAX_REORDERED_WORDS + 2) + 1)
+            yield from product(firsts, lasts, ["," if has_comma else word.text])
 
 
 def _is_item(text: str, start: int, end: int) -> bool:

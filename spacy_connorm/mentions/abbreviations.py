@@ -29,9 +29,9 @@ class Abbreviations:
         self._longest = max(map(len, self.long_forms), default=0) + 1
 
     @classmethod
-    def defined_in(cls, doc: Doc, spans: Sequence[Span]) -> "Abbreviations":
+    def defined_in(cls, doc: Doc, text: str, spans: Sequence[Span]) -> "Abbreviations":
         long_forms: dict[str, str] = {}
-        for short, long in _definitions(doc.text, spans):
+        for short, long in _definitions(text, spans):
             long_forms.setdefault(short, long)
         return cls(long_forms | dict(_from_scispacy(doc, spans)))
 

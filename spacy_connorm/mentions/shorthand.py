@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import NamedTuple
@@ -58,12 +58,17 @@ class Shorthand:
             self._table = {key: senses for table in tables for key, senses in table.items()}
         return self._table
 
+    @cached_property
+    def _openers(self) -> frozenset[str]:
+        """The first words of the entries that have several."""
+        return frozenset(key.split()[0] for key in self.table if " " in key)
+
     def find(
         self, text: str, in_capitals: Callable[[int, int], bool] = lambda *_: False
     ) -> Iterator[Found]:
         """The longest abbreviations, from left to right. `in_capitals` is asked about offsets."""
         atoms = [match.span() for match in _ATOM.finditer(text)] if self.table else []
-        position = 0
+        position, openers = 0, self._openers
         for first, (start, end) in enumerate(atoms):
             previous = text[slice(*atoms[first - 1])].lower() if first else ""
             # "stage IV", "vitamin K" and the s of "Crohn's"
@@ -75,7 +80,10 @@ class Shorthand:
                 continue
             ends = [end]
             for next_start, next_end in atoms[first + 1 : first + _MAX_ATOMS]:
-                if text[ends[-1] : next_start] not in _JOINERS:
+                joiner = text[ends[-1] : next_start]
+                if joiner not in _JOINERS or (
+                    " " in joiner and len(ends) == 1 and text[start:end].lower() not in openers
+                ):
                     break
                 ends.append(next_end)
             if text[end : end + 1] in ("/", "+") and len(ends) == 1:
@@ -117,8 +125,10 @@ class Shorthand:
         """The saved table stays in use unless the setting now names others."""
         saved = json.loads(data)
         self._table = saved["table"] if saved["paths"] == self._paths else None
+        vars(self).pop("_openers", None)
 
 
+@lru_cache(maxsize=50_000)
 def table_key(abbreviation: str) -> str:
     """Some inventories write a slash as an underscore."""
     words = unicodedata.normalize("NFKC", abbreviation).lower().split()

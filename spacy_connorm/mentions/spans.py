@@ -16,8 +16,11 @@ def read_mentions(
     doc: Doc, spans: Sequence[Span], *, expand: bool = True, context: int = 0
 ) -> list[Mention]:
     """One mention for each span, with `context` tokens on each side. Gold IDs are not looked at."""
-    abbreviations = Abbreviations.defined_in(doc, spans) if spans and expand else Abbreviations({})
-    mentions, text = [], blank_placeholders(doc.text) if spans else ""
+    if not spans:
+        return []
+    text = doc.text
+    abbreviations = Abbreviations.defined_in(doc, text, spans) if expand else Abbreviations({})
+    mentions, text = [], blank_placeholders(text)
     for span in spans:
         pieces = doc.spans.get(span.id_) if span.id_ else None
         # An entity ruler's pattern ID may happen to name a group that is something else.

@@ -54,16 +54,16 @@ class ConceptSpotter:
         normalizer = self._find_normalizer(doc)
         spans_key = self.spans_key or normalizer.spans_key
         existing = list(doc.ents if spans_key is None else doc.spans.get(spans_key, ()))
-        linker = normalizer.linker
+        linker, text = normalizer.linker, doc.text
         with linker.lock:
             found = list(
                 spot_names(
-                    doc, linker.dictionary, linker.shorthand, self.types, linker.sure_answers
+                    doc, text, linker.dictionary, linker.shorthand, self.types, linker.sure_answers
                 )
             )
         if spans_key is None:
             found = _clear_of(found, existing)
-        found = _with_short_forms(doc, filter_spans(found), existing)
+        found = _with_short_forms(doc, text, filter_spans(found), existing)
         taken = {(span.start, span.end) for span in existing}
         new = [
             Span(doc, s.start, s.end, self.label) for s in found if (s.start, s.end) not in taken
@@ -100,14 +100,14 @@ def _clear_of(spans: Iterable[Span], others: Iterable[Span]) -> list[Span]:
     return [span for span in spans if taken.isdisjoint(range(span.start, span.end))]
 
 
-def _with_short_forms(doc: Doc, found: list[Span], existing: list[Span]) -> list[Span]:
+def _with_short_forms(doc: Doc, text: str, found: list[Span], existing: list[Span]) -> list[Span]:
     """Add the short forms that the document defines for what was found."""
-    long_forms = Abbreviations.defined_in(doc, found + existing).long_forms
+    long_forms = Abbreviations.defined_in(doc, text, found + existing).long_forms
     texts = {" ".join(span.text.split()) for span in found}
     ours = Abbreviations({short: long for short, long in long_forms.items() if long in texts})
     if not ours.long_forms:
         return found
-    short_forms = [doc.char_span(start, end) for start, end, _ in ours.find(doc.text)]
+    short_forms = [doc.char_span(start, end) for start, end, _ in ours.find(text)]
     return filter_spans(found + [span for span in short_forms if span])
 
 

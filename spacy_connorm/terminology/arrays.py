@@ -158,7 +158,7 @@ def hash_strings(strings: Iterable[str]) -> np.ndarray:
 
 
 class HashIndex(Arrays):
-    """A multimap from 64-bit hashes to rows."""
+    """A multimap from hashes to rows. 32 bits will do where the caller checks what is found."""
 
     parts = {"hashes": np.ndarray, "rows": np.ndarray}
 

@@ -5,6 +5,7 @@ Saved indexes hold folded keys, so a change here needs a new format version.
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -118,7 +119,9 @@ def fold(text: str) -> str:
 def fold_words(text: str) -> list[Word]:
     """The words of `fold(text)`, with offsets."""
     marked = _SILENT_S.sub(_SILENT, text)
-    origins = [i for i, character in enumerate(marked) for _ in _PLAIN[ord(character)]]
+    origins: Sequence[int] = range(len(text))
+    if not text.isascii():
+        origins = [i for i, character in enumerate(marked) for _ in _PLAIN[ord(character)]]
     words: list[Word] = []
     for match in _WORD.finditer(marked.translate(_PLAIN)):
         start, end = origins[match.start()], origins[match.end() - 1] + 1

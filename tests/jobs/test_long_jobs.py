@@ -157,7 +157,7 @@ def test_a_spawned_worker_maps_the_index_and_gets_no_copy(saved, tmp_path):
 import multiprocessing, numpy, pickle, spacy, sys
 
 def is_mapped(nlp):
-    return isinstance(nlp.pipeline[1][1].linker.dictionary.index.keys.data.base, numpy.memmap)
+    return isinstance(nlp.pipeline[1][1].linker.dictionary.index.keys.texts.data.base, numpy.memmap)
 
 def check(nlp):
     sys.exit(0 if is_mapped(nlp) and nlp("MI").ents[0]._.cui == "D1" else 1)

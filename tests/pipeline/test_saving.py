@@ -88,6 +88,6 @@ def test_a_newer_format_names_both_versions(saved):
 
 
 def test_a_truncated_file_is_named(saved):
-    os.truncate(saved / "concept_normalizer" / "index.keys.data.npy", 130)
-    with pytest.raises(ConnormError, match="index.keys.data.npy is missing or damaged"):
+    os.truncate(saved / "concept_normalizer" / "terminology.names.data.npy", 130)
+    with pytest.raises(ConnormError, match="terminology.names.data.npy is missing or damaged"):
         spacy.load(saved)

@@ -25,10 +25,8 @@ class EditDistance:
         dictionary, keys = queries[0].dictionary, [query.mention.key for query in queries]
         owners, entries, _ = similar_names(queries, "trigrams")
         limits = np.array([min(self.max_distance, len(key) - 1) for key in keys])
-        # An edit changes the length by one character's bytes.
-        reach = limits * [1 if key.isascii() else 4 for key in keys]
-        lengths = np.array([len(key.encode()) for key in keys])
-        near = abs(dictionary.catalogue.key_lengths(entries) - lengths[owners]) <= reach[owners]
+        lengths = np.array(list(map(len, keys)))
+        near = abs(dictionary.catalogue.key_lengths(entries) - lengths[owners]) <= limits[owners]
         owners, entries = owners[near], entries[near]
         distances = process.cpdist(
             [keys[owner] for owner in owners.tolist()],
