@@ -7,7 +7,7 @@ import numpy as np
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.astype(int, copy=False).cumsum(out=offsets[1:])
     return offsets
 
 
@@ -19,10 +19,15 @@ def owners_of(lists: Iterable[Sized]) -> np.ndarray:
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The ranges, one after another."""
-    offsets = offsets_of(lengths)
-    found = (starts - offsets[:-1]).repeat(lengths)
-    found += np.arange(len(found))
-    return found
+    if not lengths.all():
+        starts, lengths = starts[lengths > 0], lengths[lengths > 0]
+    if not len(lengths):
+        return np.zeros(0, int)
+    # Steps of one with a jump at each start, summed up. `np.repeat` takes far longer.
+    ends = lengths.cumsum()
+    steps = np.ones(ends[-1], int)
+    steps[0], steps[ends[:-1]] = starts[0], starts[1:] - starts[:-1] - lengths[:-1] + 1
+    return steps.cumsum(out=steps)
 
 
 def is_first(values: np.ndarray) -> np.ndarray:

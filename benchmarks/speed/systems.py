@@ -3,6 +3,7 @@
 It runs in the peers' environment too, so it keeps to Python 3.10 and imports a linker on demand.
 """
 
+import gc
 import json
 import sys
 import time
@@ -73,6 +74,7 @@ def time_linking(system, folder, workload, *arguments):
     openers = {"scispacy": open_scispacy, "gilda": open_gilda}
     link = openers[system](folder) if system in openers else open_connorm(*arguments)
     link(["a first mention"])
+    gc.collect()
     start = time.perf_counter()
     for first in range(0, len(documents), DOCUMENTS_PER_BATCH):
         link([text for texts in documents[first : first + DOCUMENTS_PER_BATCH] for text in texts])

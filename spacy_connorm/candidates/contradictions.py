@@ -50,8 +50,10 @@ def is_a_treatment(mention: Mention) -> bool:
 def _conflict(
     read: Callable[[str], Claims], key: str, keys: Sequence[str], is_contained: bool = False
 ) -> bool:
+    if not (own := read(key)):
+        return False
     theirs = list(map(read, keys))
-    for topic, ours in read(key).items():
+    for topic, ours in own.items():
         stated = [name[topic] for name in theirs if topic in name]
         if not stated or any(ours <= values or values <= ours for values in stated):
             continue
@@ -65,8 +67,10 @@ def _conflict(
 
 def _adds_a_level(key: str, preferred: str) -> bool:
     """The bare "testosterone" is no increased testosterone."""
-    ours, theirs = set(key.split()), set(preferred.split())
-    return ours < theirs and ours.isdisjoint(LEVELS) and not theirs.isdisjoint(LEVELS)
+    if LEVELS.keys().isdisjoint(theirs := preferred.split()):
+        return False
+    ours = set(key.split())
+    return ours < set(theirs) and ours.isdisjoint(LEVELS)
 
 
 @lru_cache(maxsize=50_000)

@@ -16,7 +16,8 @@ from .postings import Postings, Wanted, distinct_in_rows, inverse_frequencies
 from .substitutes import bag_hashes
 from .vocabulary import Vocabulary
 
-_BUDGET_PER_ROOT_OF_SIZE = 3.0
+_BUDGET_PER_ROOT_OF_SIZE = 1.5
+_FLOOR = 80
 
 
 class Similar(NamedTuple):
@@ -117,7 +118,7 @@ class NameIndex(Arrays):
             ((is_same * weights[near.owners] ** 2)[chosen.values], near.dots[chosen.values]),
         )
         budget = max(200, _BUDGET_PER_ROOT_OF_SIZE * math.sqrt(len(self.keys)))
-        found = self.postings.search(wanted, (budget * efforts).astype(int))
+        found = self.postings.search(wanted, (budget * efforts).astype(int), _FLOOR)
         for queries, rows, [tokens, trigrams] in found:
             tokens /= self.token_norms[rows] * token_norms[queries]
             trigrams /= self.trigram_norms[rows] * trigram_norms[queries]

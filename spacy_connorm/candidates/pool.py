@@ -8,8 +8,6 @@ from ..segments import first_of_each, is_first, offsets_of, pairs, ranks
 from .dictionary import Dictionary
 from .records import Candidate, Matches
 
-_FIRST_NAMES = 2
-
 
 class Pool:
     def __init__(self, dictionary: Dictionary, size: int) -> None:
@@ -76,11 +74,10 @@ class Pool:
         return list(map(candidates.__getitem__, map(slice, bounds, bounds[1:])))
 
     def _names(self, rows: np.ndarray, entries: np.ndarray, leads: np.ndarray) -> list[list]:
-        """Each candidate's first names, and each further stage's best."""
-        kept = np.flatnonzero(rows >= 0)
+        """For each candidate, each stage's best name."""
+        kept = np.flatnonzero(leads & (rows >= 0))
         kept = kept[np.argsort(rows[kept], kind="stable")]
         kept = kept[first_of_each(pairs(rows[kept], entries[kept]))]
-        kept = kept[leads[kept] | (ranks(rows[kept]) < _FIRST_NAMES)]
         names = self._dictionary.names(entries[kept])
         bounds = offsets_of(np.bincount(rows[kept])).tolist()
         return list(map(names.__getitem__, map(slice, bounds, bounds[1:])))

@@ -8,9 +8,7 @@ import numpy as np
 from ..segments import distinct, is_first, offsets_of, pairs, unpair
 from ..terminology.arrays import Arrays, Ragged, narrow
 
-# A feature that the budget does not reach still brings this many of its shortest rows.
-_FLOOR = 100
-_ROWS_PER_STEP = 30_000
+_ROWS_PER_STEP = 16_000
 
 
 class Wanted(NamedTuple):
@@ -47,14 +45,15 @@ class Postings(Arrays):
         return cls(features, Ragged(by_norm[entries.astype(np.int32)], offsets))
 
     def search(
-        self, wanted: Wanted, budgets: np.ndarray
+        self, wanted: Wanted, budgets: np.ndarray, floor: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray, list[np.ndarray]]]:
         """Queries, rows and their dot products, a few whole queries at a time.
 
         The rarest features pick about as many rows as a query's budget, so the index's size
-        hardly counts. Those rows are then scored on all the features.
+        hardly counts. Those rows are then scored on all the features. A feature that the budget
+        does not reach still brings `floor` of its shortest rows.
         """
-        counts = self._spend(wanted, budgets)
+        counts = self._spend(wanted, budgets, floor)
         # Steps that fit the processor's cache are twice as fast as one large one.
         before = offsets_of(counts)[wanted.queries.searchsorted(wanted.queries)]
         starts = np.flatnonzero(is_first(before // _ROWS_PER_STEP)).tolist()
@@ -66,16 +65,18 @@ class Postings(Arrays):
             columns = np.zeros(len(self.rows), np.int32)
             columns[features] = np.arange(1, len(features) + 1)
             width, first = len(features) + 1, queries[0]
-            cells = ((owners - first) * width).repeat(np.diff(theirs.offsets))
-            cells += columns.take(theirs.values)
+            found = columns.take(theirs.values)
+            hits = found.nonzero()[0]
+            hit_rows = theirs.owners().take(hits)
+            cells = (owners.take(hit_rows) - first) * width + found.take(hits)
             dots = []
             for gains in wanted.gains:
                 table = np.zeros((queries[-1] - first + 1) * width, np.float32)
                 np.add.at(table, (queries - first) * width + columns[features], gains[step])
-                dots.append(np.add.reduceat(table.take(cells), theirs.offsets[:-1]))
+                dots.append(np.bincount(hit_rows, table.take(cells), len(rows)))
             yield owners, rows, dots
 
-    def _spend(self, wanted: Wanted, budgets: np.ndarray) -> np.ndarray:
+    def _spend(self, wanted: Wanted, budgets: np.ndarray, floor: int) -> np.ndarray:
         """How many rows each feature brings."""
         sizes, budget = self.rows.lengths(wanted.features), budgets[wanted.queries]
         order = np.lexsort((sizes / wanted.strengths**2, wanted.queries))
@@ -83,8 +84,8 @@ class Postings(Arrays):
         spent = offsets_of(asked[order])
         left = np.empty_like(asked)
         left[order] = spent[wanted.queries.searchsorted(wanted.queries)] - spent[:-1]
-        floor = np.minimum(sizes, np.ceil(_FLOOR * wanted.strengths**2)).astype(int)
-        return np.maximum(floor, np.minimum(asked, budget + left))
+        least = np.minimum(sizes, np.ceil(floor * wanted.strengths**2)).astype(int)
+        return np.maximum(least, np.minimum(asked, budget + left))
 
 
 def distinct_in_rows(features: Ragged) -> Ragged:

@@ -87,7 +87,8 @@ class Query:
 
     def named(self, text: str) -> list[Name]:
         """The names that have these words, in any order."""
-        entries = self.dictionary.catalogue.with_bag(bag_hash(content_stems(fold(text))))
+        key = self.mention.key if text == self.mention.text else fold(text)
+        entries = self.dictionary.catalogue.with_bag(bag_hash(content_stems(key)))
         return self._seen(list(map(self.dictionary.name, entries)))
 
     def names_of(self, answer: Answer) -> list[Name]:

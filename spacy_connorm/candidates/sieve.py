@@ -41,7 +41,7 @@ class Sieve:
         self.trainable = [stage for stage in stages if isinstance(stage, TrainableStage)]
         self.context_size = max((stage.context_size for stage in self.trainable), default=0)
 
-    def __call__(self, queries: Sequence[Query]) -> list[CandidateList]:
+    def __call__(self, queries: Sequence[Query], at_most: int | None = None) -> list[CandidateList]:
         if not queries:
             return []
         dictionary = queries[0].dictionary
@@ -58,7 +58,14 @@ class Sieve:
             asked = asked[~self._done(pool)[asked]]
         for query in queries:
             query.searches = {}
-        lists = list(map(CandidateList, queries, pool.best(self.k), pool.closed.tolist()))
+        lists = list(
+            map(
+                CandidateList,
+                queries,
+                pool.best(min(self.k, at_most or self.k)),
+                pool.closed.tolist(),
+            )
+        )
         if self.drop_contradictions and (unsure := [item for item in lists if not item.closed]):
             drop_contradictions(unsure)
         if self.pad:

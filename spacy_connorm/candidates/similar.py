@@ -11,7 +11,7 @@ from .query import Query, visible
 Field = Literal["tokens", "trigrams"]
 
 _FIELDS: tuple[Field, ...] = ("tokens", "trigrams")
-_SIMILAR_NAMES = 50
+_SIMILAR_NAMES = 40
 
 
 def similar_names(

@@ -17,6 +17,7 @@ from .postings import Postings, Wanted, distinct_in_rows, inverse_frequencies
 _NEIGHBOURS = 30
 _LOWEST_COSINE = 0.2
 _BUDGET_PER_ROOT_OF_SIZE = 1.5
+_FLOOR = 12
 
 
 class Neighbours(NamedTuple):
@@ -116,7 +117,9 @@ class Vocabulary(Arrays):
         budget = max(100, int(_BUDGET_PER_ROOT_OF_SIZE * math.sqrt(len(self))))
         own = np.flatnonzero(ids >= 0)
         found = [Neighbours(own, ids[own], norms[own] ** 2, np.ones(len(own), np.float32))]
-        for owners, rows, [dots] in self.postings.search(wanted, np.full(len(words), budget)):
+        for owners, rows, [dots] in self.postings.search(
+            wanted, np.full(len(words), budget), _FLOOR
+        ):
             cosines = np.minimum(1, dots / self.norms[rows] / norms[owners])
             kept = np.flatnonzero((cosines >= _LOWEST_COSINE) & (rows != ids[owners]))
             kept = kept[best_of_each(owners[kept], cosines[kept], _NEIGHBOURS)]

@@ -97,7 +97,8 @@ def _wordings(text: str, query: Query) -> list[Wording]:
         return [Wording(text)]
     trimmed = trimmings(text)
     for position, wording in enumerate(trimmed):
-        if named := next((w for w in _forms(wording, query) if query.named(w.text)), None):
+        forms = (form for form in _forms(wording, query) if form.text != text)
+        if named := next((form for form in forms if query.named(form.text)), None):
             return [Wording(trimmed[0]), named] if position else [named]
     return list(map(Wording, dict.fromkeys([trimmed[0], trimmed[-1]])))
 

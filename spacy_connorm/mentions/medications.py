@@ -17,6 +17,7 @@ _MILLIGRAMS = {"mg": 1.0, "milligram": 1.0} | dict.fromkeys(["g", "gm", "gram"],
 _MILLIGRAMS |= dict.fromkeys(["mcg", "ug", "µg", "μg", "microgram"], 0.001)
 _OTHER_UNITS = dict.fromkeys(["unit", "unt", "iu", "u"], "unt") | {"meq": "meq", "%": "%"}
 UNITS = frozenset([*_MILLIGRAMS, *_OTHER_UNITS])
+_DIGIT = re.compile(r"\d")
 _THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+"
 _NUMBER = rf"(?:{_THOUSANDS}|\d*\.\d+|\d+,\d\d?|\d+)"
 # Per litre or decilitre it is a laboratory value.
@@ -74,7 +75,7 @@ def parse_order(text: str) -> Order | None:
     """None if the text has neither a strength nor directions."""
     if len(text) > _MAX_LENGTH:
         return None
-    found = list(_STRENGTH.finditer(text))
+    found = _written_strengths(text)
     directions = list(_DIRECTIONS.finditer(text))
     # A percentage without a form may as well be a stenosis.
     if all(match["unit"] == "%" for match in found) and not (
@@ -106,7 +107,11 @@ def end_of_details(text: str, position: int) -> int:
 
 def strengths(text: str) -> list[str]:
     """Each strength in a standard unit, so that "50 mcg" is "0.05 mg"."""
-    return [amount for match in _STRENGTH.finditer(text) for amount in _amounts(match)]
+    return [amount for match in _written_strengths(text) for amount in _amounts(match)]
+
+
+def _written_strengths(text: str) -> list[re.Match[str]]:
+    return list(_STRENGTH.finditer(text)) if _DIGIT.search(text) else []
 
 
 def _amounts(match: re.Match[str]) -> list[str]:

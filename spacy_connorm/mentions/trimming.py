@@ -6,7 +6,7 @@ from itertools import combinations
 
 def _any_of(words: str) -> re.Pattern[str]:
     choices = sorted((word.replace("_", r"\s+") for word in words.split()), key=len, reverse=True)
-    return re.compile(rf"(?<![\w/-])({'|'.join(choices)})(?![\w/-])", re.IGNORECASE)
+    return re.compile(rf"(?<![\w/-])(?=\w)({'|'.join(choices)})(?![\w/-])", re.IGNORECASE)
 
 
 # These say nothing about which concept it is.

@@ -77,7 +77,8 @@ class ConceptNormalizer(TrainablePipe):
             if not isinstance(text, str):
                 kind = type(text).__name__
                 raise ConnormError(f'Item {position} is a {kind}, not a string. Use "" for a gap.')
-        return [link for [link] in self._link([[Mention.of(text, label)] for text in texts])]
+        alone = {text: [Mention.of(text, label)] for text in dict.fromkeys(texts)}
+        return [link for [link] in self._link([alone[text] for text in texts])]
 
     def warm_up(self) -> None:
         """Do now what the first link would: read and index the terminology, and load the models."""

@@ -1,7 +1,9 @@
 """The whole path from mentions to links, free of spaCy's pipeline."""
 
+import gc
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
@@ -24,9 +26,11 @@ from .link import Link, Verdict, to_links
 from .readings import Resolve, read
 from .resolver import Resolver
 
-_MENTIONS_PER_BATCH = 256
+_MENTIONS_PER_BATCH = 512
 _CONTEXT_TOKENS = 10
 _SURE = 0.85
+# A composite is tried in many splits, and only each part's best concept counts.
+_CANDIDATES_OF_A_PART = 6
 
 
 class Linker:
@@ -131,7 +135,7 @@ class Linker:
         self, documents: Sequence[Sequence[Mention]], threshold: float | None
     ) -> list[list[Link]]:
         """A link for each mention of each document."""
-        with self.lock:
+        with self.lock, _no_collection():
             groups = list(self._resolver(documents))
             links = iter(self._to_links(list(chain.from_iterable(groups)), threshold))
         return [list(islice(links, len(group))) for group in groups]
@@ -204,12 +208,12 @@ class Linker:
         return lists
 
     def unranked_verdicts(self, queries: Sequence[Query]) -> list[Verdict]:
-        lists = self._whole_lists(queries)
+        lists = self._whole_lists(queries, _CANDIDATES_OF_A_PART)
         self.decision.prepare(lists)
         return list(map(self.decision.decide, lists))
 
-    def _whole_lists(self, queries: Sequence[Query]) -> list[CandidateList]:
-        lists = self.generator(queries)
+    def _whole_lists(self, queries: Sequence[Query], k: int | None = None) -> list[CandidateList]:
+        lists = self.generator(queries, k)
         if self.encoder:
             (self.generator.dense or self.encoder).rescore(lists)
         for item in lists if self.ingredients else ():
@@ -273,17 +277,30 @@ class Linker:
 
     def take_over(self, state: State) -> list[Stage]:
         """Load an earlier run's stages, which are returned, and with a dense one its encoder."""
-        stages = section("stages", state)
+        stages, loaded = section("stages", state), list[Stage]()
         if self.generator.dense and self.encoder and section("dense", stages):
             # The vectors come from that encoder, and the weights were fitted on them.
             self.encoder.restore(section("encoder", state))
             self.decision.restore(section("decision", state))
             self.generator.dense.restore(section("dense", stages), Dictionary.restore(state))
+            loaded.append(self.generator.dense)
         others = {key: value for key, value in stages.items() if not key.startswith("dense.")}
-        return self.generator.restore(others, self.dictionary)
+        return loaded + self.generator.restore(others, self.dictionary)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, lock=threading.RLock())
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A batch's many objects have no cycles, yet would set off scans of the whole process."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

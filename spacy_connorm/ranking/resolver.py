@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
+from spacy.util import minibatch
 
+from ..candidates import Query
 from ..mentions import Mention
 from .document import listen
 from .link import Verdict
@@ -22,11 +24,10 @@ class _Cache:
         self.verdicts: LRUCache[Mention, Verdict] = LRUCache(_CACHED_MENTIONS)
 
     def __call__(self, mentions: Sequence[Mention]) -> list[Verdict]:
-        found = {
-            mention: self.verdicts[mention] for mention in mentions if mention in self.verdicts
-        }
-        if new := [mention for mention in dict.fromkeys(mentions) if mention not in found]:
-            for mention, verdict in zip(new, self._decide(new), strict=True):
+        found: dict[Mention, Any] = {m: self.verdicts.get(m) for m in dict.fromkeys(mentions)}
+        new = [mention for mention, verdict in found.items() if verdict is None]
+        for batch in minibatch(new, _CACHED_MENTIONS // 8):
+            for mention, verdict in zip(batch, self._decide(batch), strict=True):
                 found[mention] = self.verdicts[mention] = verdict
         return [found[mention] for mention in mentions]
 
@@ -57,10 +58,13 @@ class Resolver:
 
     def _read(self, mentions: Sequence[Mention]) -> Iterable[Verdict]:
         linker = self.linker
-        queries = list(map(linker.query, mentions))
-        readings = linker.readings(
-            queries, lambda others: self.literal([q.mention for q in others])
-        )
+        bare = list(map(linker.bare, mentions))
+
+        def with_the_mentions(others: Sequence[Query]) -> list[Verdict]:
+            """One batch costs less than two, and the cache keeps the mentions' verdicts."""
+            return self.literal([query.mention for query in others] + bare)[: len(others)]
+
+        readings = linker.readings(list(map(linker.query, mentions)), with_the_mentions)
         literal = (verdict for _, verdict in self._in_context(mentions, self.literal))
         return map(linker.decision.join_readings, literal, readings)
 

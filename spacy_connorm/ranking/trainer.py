@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from spacy.vocab import Vocab
 from thinc.api import Optimizer
 
-from ..candidates import Annotation, CandidateList
+from ..candidates import Annotation, CandidateList, Encoder
 from ..candidates.stages.base import TrainableStage
 from ..errors import ConnormError
 from ..mentions import Mention
@@ -56,7 +56,7 @@ class Trainer:
         self._stage: TrainableStage | None = (
             trainable[-1] if trainable and not linker.ranker else None
         )
-        self._has_gradients = False
+        self._has_gradients = self._tuned_on_mentions = self._has_earlier_decision = False
         self._learned: set[int] = set()
         self._sample: dict[int, tuple[bool, list[Annotation]]] = {}
         self._held_out_lists: list[Labelled] = []
@@ -71,6 +71,10 @@ class Trainer:
         linker = self.linker
         self.observe(documents)
         loaded = linker.take_over(earlier) if earlier else []
+        if earlier and linker.generator.dense in loaded and linker.ranker:
+            # Until the ranker has learned something, this run gives what the earlier one did.
+            self._has_earlier_decision = self._learned == set(earlier["learned_documents"].tolist())
+            self._generator_changed &= not self._has_earlier_decision
         untrained = [stage for stage in linker.generator.trainable if stage not in loaded]
         if len(untrained) + (linker.ranker is not None) > 1:
             raise ConnormError(
@@ -140,8 +144,7 @@ class Trainer:
         if annotations and not linker.encoder.knows_mentions:
             # The last chance to fit the decision on all documents, not only the held-out ones.
             self.refit()
-            linker.decision.consolidate()
-            linker.encoder.knows_mentions = True
+            self._tuned_on_mentions = True
         loss = tuning.update(linker.generator.dense, linker.dictionary, annotations)
         self._has_gradients |= loss is not None
         return loss or 0.0
@@ -167,9 +170,17 @@ class Trainer:
             self._has_gradients = False
             self.linker.clear_cache()
             # spaCy evaluates after a first step of rate 0, which must not cost all names' vectors.
-            if tuned and optimizer.learn_rate > 0:
-                tuned.mark_changed()
-                self._generator_changed = True
+            if optimizer.learn_rate > 0:
+                self._note_change(tuned)
+
+    def _note_change(self, tuned: Encoder | None) -> None:
+        self._generator_changed |= bool(tuned) or self._has_earlier_decision
+        self._has_earlier_decision = False
+        if tuned:
+            tuned.mark_changed()
+            if self._tuned_on_mentions and not tuned.knows_mentions:
+                self.linker.decision.consolidate()
+                tuned.knows_mentions = True
 
     def refit(self) -> None:
         """Bring the decision up to date with whatever has been learned since the last call."""

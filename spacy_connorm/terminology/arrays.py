@@ -60,12 +60,14 @@ class Ragged(Arrays):
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
-        return self.offsets[1:][rows] - self.offsets[rows]
+        return self.offsets[1:].take(rows) - self.offsets.take(rows)
 
     def take(self, rows: np.ndarray, lengths: np.ndarray | None = None) -> "Ragged":
         """These rows, or that many of their first values."""
         lengths = self.lengths(rows) if lengths is None else lengths
-        return Ragged(self.values[ranges(self.offsets[rows], lengths)], offsets_of(lengths))
+        return Ragged(
+            self.values.take(ranges(self.offsets.take(rows), lengths)), offsets_of(lengths)
+        )
 
     def followed_by(self, other: "Ragged") -> "Ragged":
         offsets = np.append(self.offsets, other.offsets[1:] + len(self.values))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import link, normalizer, pipeline, write
 
-from spacy_connorm.candidates import Candidate, CandidateList, postings, vocabulary
+from spacy_connorm.candidates import Candidate, CandidateList, name_index, postings, vocabulary
 from spacy_connorm.candidates.contradictions import contradicts
 from spacy_connorm.candidates.screening import drop_contradictions
 from spacy_connorm.candidates.similar import similar_names
@@ -30,7 +30,7 @@ def test_search_gives_the_cosines_of_a_full_scan(tmp_path, monkeypatch, field, f
     monkeypatch.setattr(postings, "_ROWS_PER_STEP", step)
     monkeypatch.setattr(vocabulary, "_LOWEST_COSINE", 0.001)
     monkeypatch.setattr(vocabulary, "_NEIGHBOURS", 100)
-    monkeypatch.setattr(postings, "_FLOOR", 10**6)
+    monkeypatch.setattr(name_index, "_FLOOR", 10**6)
     rng = random.Random(0)
     words = sorted({"".join(rng.choices("bcdf", k=rng.randint(2, 6))) for _ in range(25)})
     names = sorted({" ".join(rng.sample(words, rng.randint(1, 3))) for _ in range(30)})
