@@ -1,5 +1,6 @@
 """Reading users' files, and writing results whole or not at all."""
 
+import ctypes
 import hashlib
 import json
 import os.path
@@ -129,12 +130,24 @@ def replacing(target: Path) -> Iterator[Path]:
     try:
         yield draft
         if target.is_dir() and draft.is_dir():
+            if _swap(draft, target):
+                return
             target.rename(old)
         draft.replace(target)
     finally:
         if old.exists() and not target.exists():
             old.rename(target)
         shutil.rmtree(staging)
+
+
+def _swap(first: Path, second: Path) -> bool:
+    """Exchange two folders in one step, where the system can. Python has no call for it."""
+    system = ctypes.CDLL(None) if os.name == "posix" else None
+    paths, here, exchange = (os.fsencode(first), os.fsencode(second)), -100, 2
+    if renameat2 := getattr(system, "renameat2", None):
+        return renameat2(here, paths[0], here, paths[1], exchange) == 0
+    renamex_np = getattr(system, "renamex_np", None)
+    return renamex_np is not None and renamex_np(*paths, exchange) == 0
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -12,7 +12,7 @@ from .errors import ConnormError
 from .extras import require
 from .jobs.journal import stamp
 from .jobs.notes import Note
-from .jobs.records import Record, batches, link_batch, link_terms, prepare
+from .jobs.records import Record, batches, link_batch, link_terms, mention_records, prepare
 from .jobs.results import attribute_cells
 from .pipeline.whole import load_pipeline
 
@@ -110,7 +110,7 @@ def _term_rows(nlp: Language, texts: list[str]) -> Iterator[tuple[int, Record]]:
 
 def _note_rows(nlp: Language, texts: list[str], attrs: list[str]) -> Iterator[tuple[int, Record]]:
     for batch in batches(Note(position, text) for position, text in enumerate(texts)):
-        for record in link_batch(nlp, batch, attrs):
+        for record in link_batch(nlp, batch, partial(mention_records, attributes=attrs)):
             for mention in record["mentions"]:
                 yield (
                     record["id"],

@@ -3,6 +3,7 @@
 import json
 import os.path
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from multiprocessing.context import get_spawning_popen
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 import srsly
 
 from .errors import ConnormError
-from .files import replacing, write_json
+from .files import replacing
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -30,22 +31,27 @@ def section(prefix: str, state: Mapping[str, Any]) -> State:
 
 
 def write_state(folder: Path, state: State) -> None:
-    """Write each file anew and rename it: an older one may be memory-mapped."""
-    sizes, values = {}, {}
-    for key, value in state.items():
-        if not isinstance(value, np.ndarray | bytes):
-            values[key] = value
-            continue
-        path = folder / f"{key}.{'bin' if isinstance(value, bytes) else 'npy'}"
-        with replacing(path) as draft:
+    """Write all files anew, and then rename them: the older ones may be memory-mapped."""
+    sizes, values, earlier = {}, {}, set()
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        earlier = set(json.loads((folder / MANIFEST).read_bytes())["files"])
+    with ExitStack() as renames:
+        manifest = renames.enter_context(replacing(folder / MANIFEST))
+        for key, value in state.items():
+            if not isinstance(value, np.ndarray | bytes):
+                values[key] = value
+                continue
+            name = f"{key}.{'bin' if isinstance(value, bytes) else 'npy'}"
+            draft = renames.enter_context(replacing(folder / name))
             if isinstance(value, bytes):
                 draft.write_bytes(value)
             else:
                 np.save(draft, value, allow_pickle=False)
-        sizes[path.name] = path.stat().st_size
-    write_json(folder / MANIFEST, {"format": FORMAT_VERSION, "files": sizes, "values": values})
+            sizes[name] = draft.stat().st_size
+        content = {"format": FORMAT_VERSION, "files": sizes, "values": values}
+        manifest.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
     for path in folder.iterdir():
-        if path.suffix in (".npy", ".bin") and path.name not in sizes:
+        if path.name in earlier and path.name not in sizes:
             path.unlink()
 
 
@@ -55,13 +61,13 @@ def read_state(folder: Path) -> State:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         version = int(manifest["format"])
     except (OSError, ValueError, LookupError, TypeError):
-        raise _damaged(folder / MANIFEST) from None
+        raise damaged(folder / MANIFEST) from None
     _check_version(version)
     state: State = manifest["values"]
     for name, size in manifest["files"].items():
         path = folder / name
         if not path.is_file() or path.stat().st_size != size:
-            raise _damaged(path)
+            raise damaged(path)
         if path.suffix == ".bin":
             state[path.stem] = path.read_bytes()
         else:
@@ -73,7 +79,7 @@ def _map(path: Path) -> np.ndarray:
     try:
         mapped = np.load(path, mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError):
-        raise _damaged(path) from None
+        raise damaged(path) from None
     mapped.opened = path.stat()
     # A plain view is faster to index than a memmap.
     return np.asarray(mapped)
@@ -115,5 +121,5 @@ def _check_version(version: int) -> None:
         )
 
 
-def _damaged(path: Path) -> ConnormError:
+def damaged(path: Path) -> ConnormError:
     return ConnormError(f"{path} is missing or damaged. Copy or install the pipeline again.")

@@ -157,7 +157,7 @@ def _forward(model: Model, inputs: Sequence[Segments], is_train: bool) -> tuple[
         batch, wrapper = [pieces[row] for row in rows], model.layers[0]
         if quantized:
             hidden = torch.from_numpy(quantized.hidden_states(_padded(wrapper, batch)))
-            vectors[rows] = model.ops.asarray(_pooled(wrapper, batch, hidden).numpy())
+            vectors[rows] = model.ops.asarray2f(_pooled(wrapper, batch, hidden).numpy())
             continue
         with _autocast() if backend == "bfloat16" else nullcontext():
             vectors[rows], backprop = wrapper(batch, is_train)

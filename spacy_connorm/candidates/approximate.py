@@ -41,7 +41,7 @@ class ApproximateIndex(Arrays):
 
         cells = int(2 * math.sqrt(len(vectors)))
         layout = f"IVF{cells},PQ{width // _NUMBERS_PER_CODE}x4fs"
-        index = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
+        index: Any = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
         index.cp.niter, index.cp.min_points_per_centroid = 8, 1
         index.train(vectors[:: max(1, len(vectors) // (_SAMPLES_PER_CELL * cells))])
         for start in range(0, len(vectors), _ROWS_PER_STEP):
@@ -70,7 +70,7 @@ class ApproximateIndex(Arrays):
         settings.nprobe = _PROBED_CELLS
         if allowed is not None:
             bits = np.packbits(allowed, bitorder="little")
-            settings.sel = selector = faiss.IDSelectorBitmap(bits)  # noqa: F841
+            settings.sel = selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))  # noqa: F841
         _, rows = self._index.search(queries, _FETCHED_PER_RESULT * limit, params=settings)
         # Where it finds too few, the first stands in for the rest.
         rows = np.where(rows < 0, np.maximum(0, rows[:, :1]), rows)

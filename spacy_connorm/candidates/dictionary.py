@@ -42,7 +42,7 @@ class Dictionary:
             keys = map(fold, progress(terminology.names, "Indexing", "names"))
             index = NameIndex.build(Keys.of(terminology.names, keys))
             saved = index, Catalogue(terminology, index, None, []).own_substitutes
-        self.index, self._substitutes = saved
+        self.index, self.substitutes = saved
         # How often each key was annotated with each answer, and each concept under any key.
         self.counts: Counter[tuple[str, Answer]] = Counter()
         self.concept_counts: Counter[int] = Counter()
@@ -65,7 +65,7 @@ class Dictionary:
     def catalogue(self) -> Catalogue:
         if self._catalogue is None:
             names = self.extra_names
-            self._catalogue = Catalogue(self.terminology, self.index, self._substitutes, names)
+            self._catalogue = Catalogue(self.terminology, self.index, self.substitutes, names)
         return self._catalogue
 
     @property
@@ -79,10 +79,12 @@ class Dictionary:
         return tuple(sorted(set(known))) if len(known) == len(rows) else None
 
     def add_names(self, cui: str, names: Sequence[str]) -> None:
-        answer = (self.terminology.require(cui),)
+        self._add_by_hand((self.terminology.require(cui),), names)
+
+    def _add_by_hand(self, answer: Answer, names: Sequence[str]) -> None:
         keys = [fold(name) for name in names]
         if not all(keys):
-            raise ConnormError(f"A name for {cui} has no letters or digits.")
+            raise ConnormError("A name has no letters or digits.")
         for text, key in zip(names, keys, strict=True):
             self._add(Name(" ".join(text.split()), key, answer, NameKind.ADDED))
 
@@ -102,7 +104,7 @@ class Dictionary:
             self.extra_names.append(name)
             self._extra_by_answer[name.answer].append(name)
             self._catalogue = None
-            if name.kind == NameKind.ADDED:
+            if name.kind == NameKind.ADDED and len(name.answer) == 1:
                 self.terminology.added_names.setdefault(name.answer[0], []).append(name.text)
 
     def is_annotation(self, name: Name) -> bool:
@@ -177,7 +179,7 @@ class Dictionary:
             if answer is None:
                 self.dormant.append(record)
             elif record["count"] is None:
-                self.add_names(record["ids"][0], [record["text"]])
+                self._add_by_hand(answer, [record["text"]])
             else:
                 self.add_mention(record["text"], answer, record["count"], record["documents"])
 
@@ -186,7 +188,7 @@ class Dictionary:
         return {
             **nest("terminology", self.terminology.state()),
             **nest("index", index),
-            **nest("substitutes", self._substitutes.state()),
+            **nest("substitutes", self.substitutes.state()),
             "extra_names": json.dumps(self.records()).encode(),
         }
 

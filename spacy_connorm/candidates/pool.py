@@ -13,6 +13,7 @@ class Pool:
     def __init__(self, dictionary: Dictionary, size: int) -> None:
         self._dictionary = dictionary
         self._stages: list[tuple[str, Matches, np.ndarray]] = []
+        self.heard: list[tuple[str, Matches]] = []
         self._lowest, self._highest = np.full(size, np.iinfo(int).max), np.full(size, -1)
         # Whether a mention's last proposal was decisive.
         self.closed = np.zeros(size, bool)
@@ -28,6 +29,7 @@ class Pool:
     def add(self, source: str, matches: Matches, asked: np.ndarray) -> None:
         """`asked` are the mentions that the stage was given, which its matches count from."""
         self.closed[asked] = False
+        self.heard.append((source, matches))
         if not len(matches.entries):
             return
         matches = matches._replace(queries=asked[matches.queries])

@@ -44,20 +44,7 @@ class Sieve:
     def __call__(self, queries: Sequence[Query], at_most: int | None = None) -> list[CandidateList]:
         if not queries:
             return []
-        dictionary = queries[0].dictionary
-        pool = Pool(dictionary, len(queries))
-        asked = np.flatnonzero(
-            [len(q.mention.text) <= MAX_MENTION_LENGTH and bool(q.stems) for q in queries]
-        )
-        for stage in self.stages:
-            if not len(asked):
-                break
-            found = stage([queries[row] for row in asked.tolist()])
-            matches = found if isinstance(found, Matches) else Matches.of(found)
-            pool.add(stage.name, self._heeded(matches, dictionary, len(asked)), asked)
-            asked = asked[~self._done(pool)[asked]]
-        for query in queries:
-            query.searches = {}
+        dictionary, pool = queries[0].dictionary, self._pooled(queries)
         lists = list(
             map(
                 CandidateList,
@@ -74,6 +61,27 @@ class Sieve:
                 if item.candidates and not item.settled:
                     self._pad(item, [(concept,) for concept, _ in frequent])
         return lists
+
+    def trace(self, query: Query) -> list[tuple[str, Matches]]:
+        """What each stage that is asked about a mention finds."""
+        return self._pooled([query]).heard
+
+    def _pooled(self, queries: Sequence[Query]) -> Pool:
+        dictionary = queries[0].dictionary
+        pool = Pool(dictionary, len(queries))
+        asked = np.flatnonzero(
+            [len(q.mention.text) <= MAX_MENTION_LENGTH and bool(q.stems) for q in queries]
+        )
+        for stage in self.stages:
+            if not len(asked):
+                break
+            found = stage([queries[row] for row in asked.tolist()])
+            matches = found if isinstance(found, Matches) else Matches.of(found)
+            pool.add(stage.name, self._heeded(matches, dictionary, len(asked)), asked)
+            asked = asked[~self._done(pool)[asked]]
+        for query in queries:
+            query.searches = {}
+        return pool
 
     def _heeded(self, matches: Matches, dictionary: Dictionary, count: int) -> Matches:
         """The matches as the settings have them count."""

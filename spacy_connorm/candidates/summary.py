@@ -44,4 +44,9 @@ def _most_ambiguous(dictionary: Dictionary) -> dict[str, int]:
     senses = np.add.reduceat(is_new_sense.astype(np.int32), starts)
     rows = exact.rows[starts]
     top = np.lexsort((rows, -senses))[:_MOST_AMBIGUOUS]
-    return {terminology.names[int(rows[i])]: int(senses[i]) for i in top if senses[i] > 1}
+    # Counted again by key, since different keys can share a hash.
+    names = dictionary.names(rows[top])
+    counts = {
+        n.text: len(set(terminology.name_concepts[dictionary.index.equal_to(n.key)])) for n in names
+    }
+    return {text: count for text, count in counts.items() if count > 1}

@@ -6,15 +6,17 @@ import sys
 import typer
 
 from ..errors import ConnormError
-from .build import add_mentions, build, move
+from .build import add_mentions, build, move, strip
 from .calibrate import calibrate
 from .convert import convert
 from .crossval import crossval
 from .diff import diff
 from .evaluate import evaluate
+from .explain import explain
 from .info import info
 from .link import link
 from .patterns import patterns
+from .review import correct, review
 
 # Tracebacks with local variables would print note text.
 app = typer.Typer(
@@ -24,8 +26,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(link, build, convert, evaluate, calibrate, crossval),
-    *(info, move, diff, add_mentions, patterns),
+    *(link, explain, review, correct, build, convert, evaluate, calibrate, crossval),
+    *(info, move, diff, add_mentions, strip, patterns),
 ):
     app.command()(command)
 

@@ -5,6 +5,7 @@ import typer
 
 from ..corpora import read_docs
 from ..errors import ConnormError
+from ..pipeline import ConceptNormalizer
 from ..pipeline.whole import (
     check_output,
     find_normalizer,
@@ -95,3 +96,17 @@ def move(
     normalizer.set_terminology(terminology_source(terminology, options, also))
     save_pipeline(nlp, output)
     typer.echo(f"Saved {len(normalizer.terminology):,} concepts to {output}")
+
+
+def strip(pipeline: Pipeline, output: Output) -> None:
+    """Save a pipeline without its training mentions, and without the words that spaCy has read."""
+    check_output(output)
+    nlp = load_pipeline(pipeline, exclude=["strings"])
+    for _, component in nlp.components:
+        if isinstance(component, ConceptNormalizer):
+            component.forget_mentions()
+    dictionary = find_normalizer(nlp).linker.dictionary
+    save_pipeline(nlp, output)
+    typer.echo(
+        f"Saved the pipeline to {output}. Its {len(dictionary.records()):,} added names stay."
+    )

@@ -4,9 +4,8 @@ from typing import Annotated
 import typer
 
 from ..corpora import read_docs
-from ..errors import ConnormError
-from ..pipeline.whole import check_output, find_normalizer, load_pipeline, save_pipeline
-from .options import Pipeline
+from ..pipeline.whole import find_normalizer, load_pipeline, save_pipeline
+from .options import OutputOrInPlace, Pipeline, where_to_save
 from .tables import percent
 
 
@@ -19,15 +18,10 @@ def calibrate(
         float | None,
         typer.Option(help="The share of links that must be right.", show_default="best accuracy"),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Save here.", show_default="in place")
-    ] = None,
+    output: OutputOrInPlace = None,
 ) -> None:
     """Refit a pipeline's scores on a sample of your own, and pick its threshold."""
-    if output is None and not Path(pipeline).is_dir():
-        raise ConnormError(f"{pipeline} is no folder to change in place. Name one with --output.")
-    output = output or Path(pipeline)
-    check_output(output)
+    output = where_to_save(pipeline, output)
     nlp = load_pipeline(pipeline)
     normalizer = find_normalizer(nlp)
     result = normalizer.calibrate(read_docs(corpus, nlp.vocab), precision=precision)

@@ -1,11 +1,16 @@
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from spacy.tokens import Doc
 
 from ..corpora import read_docs
 from ..evaluation import Outcome, compare, report
 from ..files import check_not_an_input, write_json
+from ..mentions import gold_ids
+from ..pages import write_evaluation_page
+from ..pipeline import ConceptNormalizer
 from ..pipeline.whole import find_normalizer
 from .options import Backend, Pipeline, Threshold, chosen_pipeline
 from .tables import percent, print_table
@@ -22,6 +27,7 @@ def evaluate(
     pipeline: Pipeline,
     corpus: Annotated[Path, typer.Argument(help="A .spacy file with gold IDs.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save as JSON.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Write a page of plots and errors.")] = None,
     against: Annotated[
         str | None, typer.Option("--compare", help="Test the difference from this pipeline.")
     ] = None,
@@ -39,23 +45,30 @@ def evaluate(
 ) -> None:
     """Score a pipeline's links on the gold spans of a corpus."""
 
-    check_not_an_input(output, [pipeline, corpus, against])
+    for path in (output, html):
+        check_not_an_input(path, [pipeline, corpus, against])
 
-    def run(name: str) -> list[list[Outcome]]:
+    def run(name: str) -> tuple[ConceptNormalizer, list[Doc], list[list[Outcome]]]:
         nlp = chosen_pipeline(name, None, None, False, threshold, backend)
         normalizer = find_normalizer(nlp)
         normalizer.spans_key = spans_key or normalizer.spans_key
         docs = read_docs(corpus, nlp.vocab)
-        return normalizer.outcomes(docs, use_labels=use_labels, inject_gold=inject_gold)
+        outcomes = normalizer.outcomes(docs, use_labels=use_labels, inject_gold=inject_gold)
+        return normalizer, docs, outcomes
 
-    by_document = run(pipeline)
+    normalizer, docs, by_document = run(pipeline)
     figures = report(by_document)
     figures["upper_bound"] = inject_gold
     if against:
-        figures["comparison"] = {"with": against, **compare(by_document, run(against))}
-    _print(figures)
+        figures["comparison"] = {"with": against, **compare(by_document, run(against)[2])}
     if output:
         write_json(output, figures)
+    if html:
+        spans = (s for doc in docs for s in normalizer.spans(doc) if gold_ids(s) is not None)
+        judged = list(zip(spans, chain.from_iterable(by_document), strict=True))
+        title = f"{Path(pipeline).name} on {corpus.name}"
+        write_evaluation_page(html, title, figures, judged, normalizer.terminology)
+    _print(figures)
 
 
 def _print(figures: dict[str, Any]) -> None:

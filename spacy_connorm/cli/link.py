@@ -1,4 +1,3 @@
-import logging
 import os.path
 import sys
 from collections.abc import Iterable, Iterator
@@ -16,10 +15,11 @@ from ..files import check_not_an_input, is_device, plain_suffix, writing_text
 from ..jobs.columns import linked_rows, open_terms
 from ..jobs.journal import journaled, stamp
 from ..jobs.notes import JSON_SUFFIXES, Note, Notes, is_path
-from ..jobs.records import Record, prepare
-from ..jobs.results import Tally, attribute_cells, failure, mention_rows, write_jsonl
+from ..jobs.records import Record, mention_records, prepare
+from ..jobs.results import Tally, attribute_cells, mention_rows, reported, write_jsonl
 from ..jobs.workers import link_notes
 from ..lists import as_list
+from ..pages import limited, write_links_page
 from ..pipeline.whole import find_normalizer
 from ..progress import progress
 from ..sheets import SHEET_SUFFIXES, write_sheet
@@ -31,6 +31,7 @@ from .options import (
     JsonLinesInput,
     NoEncoder,
     OtherTerminology,
+    Processes,
     ReaderOptions,
     SavedPipeline,
     TextColumn,
@@ -38,8 +39,6 @@ from .options import (
     chosen_pipeline,
 )
 from .tables import print_table, printable
-
-logger = logging.getLogger("spacy_connorm")
 
 
 class Format(StrEnum):
@@ -71,7 +70,8 @@ def link(
         Format | None,
         typer.Option("--format", "-f", show_default="table, or as the output is named"),
     ] = None,
-    processes: Annotated[int, typer.Option(min=1, help="Link notes in this many.")] = 1,
+    html: Annotated[Path | None, typer.Option(help="Write a page with the notes marked.")] = None,
+    processes: Processes = 1,
     jsonl_input: JsonLinesInput = False,
     threshold: Threshold = None,
     no_encoder: NoEncoder = False,
@@ -80,7 +80,10 @@ def link(
 ) -> None:
     """Find the mentions in text and link them to concepts."""
     inputs, attributes = inputs or [], as_list(attrs or None)
-    check_not_an_input(output, [*inputs, terminology, pipeline])
+    for path in (output, html):
+        check_not_an_input(path, [*inputs, terminology, pipeline])
+    if html and output and html.resolve() == output.resolve():
+        raise ConnormError("--html and --output need a file each.")
 
     def load() -> Language:
         return chosen_pipeline(pipeline, terminology, options, no_encoder, threshold, backend)
@@ -90,9 +93,10 @@ def link(
             raise ConnormError(
                 "--column takes one table, and writes the format of --output's name."
             )
-        if attrs or text_column or id_column or processes > 1:
+        if attrs or html or text_column or id_column or processes > 1:
             raise ConnormError(
-                "--attrs, --text-column, --id-column and --processes are for notes, not --column."
+                "--attrs, --html, --text-column, --id-column and --processes are for notes. "
+                "--column links terms."
             )
         sheet, terms = open_terms(Path(inputs[0]), column, encoding)
         rows = linked_rows(find_normalizer(load()), sheet, terms, as_list(xrefs or None))
@@ -101,27 +105,31 @@ def link(
 
     notes = Notes(inputs, encoding, jsonl_input, text_column, id_column)
     notes.check()
+    shown = limited(notes) if html else None
     nlp = load()
     prepare(nlp, attributes)
 
     def linked(some: Iterable[Note]) -> Iterator[Record]:
-        records = link_notes(nlp, some, attributes, processes)
-        for record in progress(records, "Linking", "notes") if output else records:
-            if record["error"]:
-                logger.warning("%s", failure(record))
-            yield record
+        records = link_notes(nlp, some, partial(mention_records, attributes=attributes), processes)
+        return reported(progress(records, "Linking", "notes") if output else records)
 
-    places = [os.path.abspath(item) if is_path(item) else item for item in inputs]
-    settings = [places, stamp(pipeline), stamp(terminology), nlp.meta["version"], options]
-    settings += [text_column, id_column, attributes, threshold, no_encoder, backend]
-    tally = Tally()
-    with (
-        journaled(output, settings, notes, linked)
-        if output and not is_device(output)
-        else nullcontext(linked(notes))
-    ) as records:
-        titled = len(inputs) != 1 or is_path(inputs[0])
-        _write(tally.count(records), output, format, attributes, titled)
+    tally, titled = Tally(), len(inputs) != 1 or is_path(inputs[0])
+    write = partial(_write, output=output, format=format, attributes=attributes, titled=titled)
+    if html and shown is not None:
+        records = list(tally.count(linked(shown)))
+        write_links_page(html, shown, records, find_normalizer(nlp).terminology)
+        if output or format:
+            write(records)
+        else:
+            typer.echo(f"Wrote {html}")
+    elif output and not is_device(output):
+        places = [os.path.abspath(item) if is_path(item) else item for item in inputs]
+        settings = [places, stamp(pipeline), stamp(terminology), nlp.meta["version"], options]
+        settings += [text_column, id_column, attributes, threshold, no_encoder, backend]
+        with journaled(output, settings, notes, linked) as finished:
+            write(tally.count(finished))
+    else:
+        write(tally.count(linked(notes)))
     tally.check()
 
 

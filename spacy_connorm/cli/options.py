@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import spacy
 import typer
 
 from ..errors import ConnormError
-from ..pipeline.whole import find_normalizer, load_pipeline, new_pipeline
+from ..pipeline.whole import check_output, find_normalizer, load_pipeline, new_pipeline
 
 Pipeline = Annotated[str, typer.Argument(help="A pipeline's folder or package name.")]
 SavedPipeline = Annotated[
@@ -27,6 +28,10 @@ TextColumn = Annotated[
 ]
 IdColumn = Annotated[
     str | None, typer.Option(help="The column or JSON key of their IDs.", show_default="id")
+]
+Processes = Annotated[int, typer.Option(min=1, help="Link notes in this many.")]
+OutputOrInPlace = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Save here.", show_default="in place")
 ]
 JsonLinesInput = Annotated[
     bool, typer.Option("--jsonl-input", help="The input is JSON Lines, whatever its name.")
@@ -90,3 +95,11 @@ def chosen_pipeline(
     if backend:
         find_normalizer(nlp).linker.use_backend(backend)
     return nlp
+
+
+def where_to_save(pipeline: str, output: Path | None) -> Path:
+    if output is None and not Path(pipeline).is_dir():
+        raise ConnormError(f"{pipeline} is no folder to change in place. Name one with --output.")
+    output = output or Path(pipeline)
+    check_output(output)
+    return output

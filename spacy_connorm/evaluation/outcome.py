@@ -34,7 +34,7 @@ class Outcome:
     gold: frozenset[str]
     predicted: tuple[str, ...]
     score: float
-    candidates: frozenset[str]
+    candidates: tuple[str, ...]
     gold_is_known: bool
     source: str | None
     mention_is_seen: bool = False
@@ -54,7 +54,7 @@ class Outcome:
             gold=ids,
             predicted=tuple(link.cuis),
             score=link.score,
-            candidates=frozenset(candidate["cui"] for candidate in link.candidates),
+            candidates=tuple(candidate["cui"] for candidate in link.candidates),
             gold_is_known=all(cui in terminology for cui in ids),
             source=link.source,
             mention_is_seen=mention_is_seen,

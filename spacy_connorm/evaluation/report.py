@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..mentions import NIL
+from .diagnosis import reliability
 from .outcome import Outcome
 from .scorer import accuracy_scores
 
 _PERMUTATIONS = 9999
-_BINS = 10
 
 
 def report(documents: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
@@ -46,10 +46,8 @@ def _part(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 def calibration_error(outcomes: Sequence[Outcome]) -> float:
     """The mean gap between score and accuracy, over ten bins of equal width."""
-    scores = np.array([outcome.score for outcome in outcomes])
-    bins = np.minimum((scores * _BINS).astype(int), _BINS - 1)
-    gaps = np.bincount(bins, scores - [outcome.is_right for outcome in outcomes])
-    return float(np.abs(gaps).sum() / len(outcomes))
+    bins = reliability(outcomes)
+    return sum(b.mentions * abs(b.score - b.accuracy) for b in bins) / len(outcomes)
 
 
 def _interval(documents: Sequence[Sequence[Outcome]]) -> list[float] | None:

@@ -16,7 +16,7 @@ def accuracy_scores(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
     return {
         "cui_acc": _mean([outcome.is_right for outcome in outcomes]),
         "cui_any_acc": _mean([outcome.hits_any_gold for outcome in outcomes]),
-        "cui_recall": _mean([o.gold <= o.candidates for o in outcomes if o.gold]),
+        "cui_recall": _mean([o.gold.issubset(o.candidates) for o in outcomes if o.gold]),
     }
 
 

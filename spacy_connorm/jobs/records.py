@@ -1,19 +1,20 @@
 """Notes in, and plain records of their links out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..errors import ConnormError
-from ..mentions import select_spans
 from ..pipeline import ConceptNormalizer
 from ..pipeline.whole import find_normalizer
 from ..terminology import Terminology
 from .notes import Note
 
 Record = dict[str, Any]
+Describe = Callable[[Doc, ConceptNormalizer], list[Record]]
 
 _NOTES_PER_BATCH = 64
 _CHARACTERS_PER_BATCH = 200_000
@@ -50,30 +51,33 @@ def batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
         yield batch
 
 
-def link_batch(nlp: Language, notes: Sequence[Note], attributes: Sequence[str]) -> list[Record]:
-    """A note that fails gets an `error`. `attributes` are extensions or plain ones of a span."""
+def link_batch(nlp: Language, notes: Sequence[Note], describe: Describe) -> list[Record]:
+    """A note that fails gets an `error`."""
     try:
-        return _link(nlp, notes, attributes)
+        return _link(nlp, notes, describe)
     except Exception as error:
         if len(notes) > 1:
-            return [record for note in notes for record in link_batch(nlp, [note], attributes)]
+            return [record for note in notes for record in link_batch(nlp, [note], describe)]
         # Another library's message may quote the note.
         cause = str(error) if isinstance(error, ConnormError) else f"{type(error).__name__}."
         return [{"id": notes[0].id, "mentions": [], "error": cause}]
 
 
-def _link(nlp: Language, notes: Sequence[Note], attributes: Sequence[str]) -> list[Record]:
+def _link(nlp: Language, notes: Sequence[Note], describe: Describe) -> list[Record]:
     if any(len(note.text) > nlp.max_length for note in notes):
         raise ConnormError(f"It is over {nlp.max_length:,} characters. Split it.")
     texts = [note.text.encode("utf-8", "replace").decode() for note in notes]
-    # Without a zone, spaCy keeps every distinct word that it has ever read.
-    with nlp.memory_zone():
-        found = [_mentions(doc, find_normalizer(nlp), attributes) for doc in nlp.pipe(texts)]
+    # Without a zone, spaCy keeps every distinct word that it has ever read. 3.7 has none.
+    with getattr(nlp, "memory_zone", nullcontext)():
+        found = [describe(doc, find_normalizer(nlp)) for doc in nlp.pipe(texts)]
     pairs = zip(notes, found, strict=True)
     return [{"id": note.id, "mentions": mentions, "error": note.error} for note, mentions in pairs]
 
 
-def _mentions(doc: Doc, normalizer: ConceptNormalizer, attributes: Sequence[str]) -> list[Record]:
+def mention_records(
+    doc: Doc, normalizer: ConceptNormalizer, attributes: Sequence[str] = ()
+) -> list[Record]:
+    """`attributes` are extensions or plain ones of a span."""
     return [
         {
             "text": span.text,
@@ -88,7 +92,7 @@ def _mentions(doc: Doc, normalizer: ConceptNormalizer, attributes: Sequence[str]
                 for name in attributes
             },
         }
-        for span in select_spans(doc, normalizer.spans_key, normalizer.linked_labels)
+        for span in normalizer.spans(doc)
     ]
 
 

@@ -1,11 +1,14 @@
 """Records as JSON Lines, or as a table with a row for each mention."""
 
 import json
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
 from ..errors import ConnormError
 from .records import Record
+
+logger = logging.getLogger("spacy_connorm")
 
 
 def write_jsonl(records: Iterable[Record], file: TextIO) -> None:
@@ -39,7 +42,7 @@ class Tally:
             self.notes += 1
             if record["error"]:
                 self.failed += 1
-                self._first_failure = self._first_failure or failure(record)
+                self._first_failure = self._first_failure or _failure(record)
             yield record
         if self.notes == self.failed > 0:
             self.check()
@@ -50,5 +53,13 @@ class Tally:
             raise ConnormError(f"{share}{self._first_failure}")
 
 
-def failure(record: Record) -> str:
+def reported(records: Iterable[Record]) -> Iterator[Record]:
+    """Log each failure as it comes."""
+    for record in records:
+        if record["error"]:
+            logger.warning("%s", _failure(record))
+        yield record
+
+
+def _failure(record: Record) -> str:
     return f"Note {json.dumps(record['id'])} failed: {record['error']}"

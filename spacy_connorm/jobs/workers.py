@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import parent_process
@@ -16,21 +16,21 @@ from spacy.tokens.underscore import Underscore
 from ..errors import ConnormError
 from ..transformer import use_one_thread
 from .notes import Note
-from .records import Record, batches, link_batch
+from .records import Describe, Record, batches, link_batch
 
 _BATCHES_PER_PROCESS = 3
 _job: dict[str, Any] = {}
 
 
 def link_notes(
-    nlp: Language, notes: Iterable[Note], attributes: Sequence[str] = (), processes: int = 1
+    nlp: Language, notes: Iterable[Note], describe: Describe, processes: int = 1
 ) -> Iterator[Record]:
     """One record for each note."""
     if processes == 1:
         for batch in batches(notes):
-            yield from link_batch(nlp, batch, attributes)
+            yield from link_batch(nlp, batch, describe)
         return
-    arguments = nlp, attributes, Underscore.get_state()
+    arguments = nlp, describe, Underscore.get_state()
     pool = ProcessPoolExecutor(processes, initializer=_start, initargs=arguments)
     waiting: deque[Future] = deque()
     try:
@@ -48,8 +48,8 @@ def link_notes(
         pool.shutdown(cancel_futures=True)
 
 
-def _start(nlp: Language, attributes: Sequence[str], extensions: Any) -> None:
-    _job.update(nlp=nlp, attributes=attributes)
+def _start(nlp: Language, describe: Describe, extensions: Any) -> None:
+    _job.update(nlp=nlp, describe=describe)
     Underscore.load_state(extensions)
     use_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -64,4 +64,4 @@ def _end_with_parent() -> None:
 
 
 def _link(batch: list[Note]) -> list[Record]:
-    return link_batch(_job["nlp"], batch, _job["attributes"])
+    return link_batch(_job["nlp"], batch, _job["describe"])

@@ -27,6 +27,7 @@ DEFAULT_CONFIG = {
     "ingredients": False,
     "backend": "float32",
     "sample_repeats": True,
+    "keep_mentions": True,
     "list_size": 8,
     "generator": {"@misc": "spacy_connorm.DefaultSieve.v1"},
     "encoder": {"@misc": "spacy_connorm.Encoder.v1", "name": DEFAULT_ENCODER},
@@ -64,6 +65,7 @@ def make_concept_normalizer(
     ingredients: bool,
     backend: str,
     sample_repeats: bool,
+    keep_mentions: bool,
     list_size: int,
     generator: Sieve,
     encoder: Encoder | None,
@@ -100,6 +102,7 @@ def make_concept_normalizer(
         threshold=None if threshold is None else float(threshold),
         expand_abbreviations=expand_abbreviations,
         sample_repeats=sample_repeats,
+        keep_mentions=keep_mentions,
         tuning=tuning,
         scorer=scorer,
     )

@@ -1,6 +1,6 @@
 # `from __future__ import annotations` here would break spaCy's validation of `initialize`.
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from math import isfinite
 from pathlib import Path
@@ -43,6 +43,7 @@ class ConceptNormalizer(TrainablePipe):
         threshold: float | None = None,
         expand_abbreviations: bool = True,
         sample_repeats: bool = True,
+        keep_mentions: bool = True,
         tuning: EncoderTuning | None = None,
         scorer: Callable[..., dict[str, Any]] | None = None,
     ) -> None:
@@ -54,7 +55,7 @@ class ConceptNormalizer(TrainablePipe):
         # Settings stay out of `cfg`, where saved values would beat overrides given at load.
         self.cfg: dict[str, Any] = {}
         self.linker = linker
-        self.trainer = Trainer(linker, sample_repeats, tuning)
+        self.trainer = Trainer(linker, sample_repeats, keep_mentions, tuning)
         self.editor = Editor(linker, self.trainer)
         self.spans_key = spans_key
         self.linked_labels = None if labels is None else frozenset(labels)
@@ -92,6 +93,17 @@ class ConceptNormalizer(TrainablePipe):
             self.linker.dictionary.add_names(cui, _listed(names))
             self.linker.clear_cache()
 
+    def correct(self, corrections: Mapping[str, Sequence[str]], *, learn: bool = False) -> None:
+        """From now on these strings link to these IDs, or with none to None.
+
+        learn (bool): Also count them as training mentions, which helps mentions like them.
+        """
+        self.editor.correct({text: _listed(ids) for text, ids in corrections.items()}, learn)
+
+    def forget_mentions(self) -> None:
+        """Take the training mentions out of the dictionary. The weights stay as they are."""
+        self.editor.forget_mentions()
+
     def remove_names(self, cui: str, names: str | Iterable[str]) -> None:
         """Take names from a concept, be they the terminology's, added or learned."""
         self.editor.remove_names(cui, _listed(names))
@@ -117,6 +129,8 @@ class ConceptNormalizer(TrainablePipe):
 
     def add_mentions(self, docs: Iterable[Doc]) -> int:
         """Add annotated mentions to the names, and change no weights. Returns how many."""
+        if not self.trainer.keep_mentions:
+            raise ConnormError("This pipeline keeps no mentions: its keep_mentions is false.")
         with self.linker.lock:
             self.trainer.refit()
             return self.trainer.learn_names(map(self._gold, docs))
@@ -135,11 +149,11 @@ class ConceptNormalizer(TrainablePipe):
         return result
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Link]]:
-        return self._link([self._mentions(doc, self._spans(doc)) for doc in docs])
+        return self._link([self.mentions(doc, self.spans(doc)) for doc in docs])
 
     def set_annotations(self, docs: Iterable[Doc], links: list[list[Link]]) -> None:
         for doc, doc_links in zip(docs, links, strict=True):
-            write_links(doc, self._spans(doc), doc_links, self.spans_key)
+            write_links(doc, self.spans(doc), doc_links, self.spans_key)
 
     def initialize(
         self,
@@ -219,7 +233,7 @@ class ConceptNormalizer(TrainablePipe):
         return self.scorer(
             examples,
             outcomes=[outcome for group in outcomes for outcome in group],
-            get_spans=self._spans,
+            get_spans=self.spans,
             terminology=self.terminology,
         )
 
@@ -261,18 +275,19 @@ class ConceptNormalizer(TrainablePipe):
             answer is not None and all(dictionary.concept_counts[row] for row in answer),
         )
 
-    def _spans(self, doc: Doc) -> list[Span]:
+    def spans(self, doc: Doc) -> list[Span]:
+        """The spans that it links."""
         return select_spans(doc, self.spans_key, self.linked_labels)
 
-    def _mentions(self, doc: Doc, spans: Sequence[Span]) -> list[Mention]:
+    def mentions(self, doc: Doc, spans: Sequence[Span]) -> list[Mention]:
         context = self.linker.context_size
         return read_mentions(doc, spans, expand=self.expand_abbreviations, context=context)
 
     def _gold(self, doc: Doc) -> GoldDocument:
-        spans = self._spans(doc)
+        spans = self.spans(doc)
         annotated = [
             (mention, ids)
-            for mention, ids in zip(self._mentions(doc, spans), map(gold_ids, spans), strict=True)
+            for mention, ids in zip(self.mentions(doc, spans), map(gold_ids, spans), strict=True)
             if ids is not None
         ]
         return GoldDocument(doc.text, [m for m, _ in annotated], [ids for _, ids in annotated])
@@ -302,7 +317,7 @@ class ConceptNormalizer(TrainablePipe):
             )
 
     def _offsets(self, doc: Doc) -> set[tuple[int, int]]:
-        return {(span.start_char, span.end_char) for span in self._spans(doc)}
+        return {(span.start_char, span.end_char) for span in self.spans(doc)}
 
 
 def _listed(strings: str | Iterable[str]) -> list[str]:

@@ -1,16 +1,31 @@
 """Making, loading and saving whole pipelines."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import spacy
+import srsly
 from spacy.language import Language
-from spacy.util import is_package, load_meta
+from spacy.util import is_package, load_config, load_meta
 
 from ..errors import ConnormError
 from ..files import replacing
-from ..storage import MANIFEST
+from ..storage import MANIFEST, damaged
 from .normalizer import ConceptNormalizer
+
+_SPACYS_FILES: dict[str, Callable[[Path], Any]] = {
+    "meta.json": srsly.read_json,
+    # Its last section shows that it is whole.
+    "config.cfg": lambda path: load_config(path)["initialize"]["tokenizer"],
+    "tokenizer": srsly.read_msgpack,
+    "vocab/strings.json": srsly.read_json,
+    "vocab/vectors": np.load,
+    "vocab/vectors.cfg": srsly.read_json,
+    "vocab/key2row": srsly.read_msgpack,
+    "vocab/lookups.bin": srsly.read_msgpack,
+}
 
 
 def blank_pipeline(lang: str) -> Language:
@@ -28,13 +43,29 @@ def new_pipeline(config: dict[str, Any], *, spotter: bool = True, lang: str = "e
     return nlp
 
 
-def load_pipeline(name: str | Path) -> Language:
+def load_pipeline(name: str | Path, exclude: Sequence[str] = ()) -> Language:
     try:
-        return spacy.load(name)
-    except OSError:
+        return spacy.load(name, exclude=exclude)
+    except ConnormError:
+        raise
+    except Exception as error:
+        _check_spacys_files(Path(name))
+        if not isinstance(error, OSError):
+            raise
+        if Path(name).is_dir() and error.filename:
+            raise damaged(Path(error.filename)) from None
         raise ConnormError(
             f"{name} is neither a pipeline's folder nor an installed one. See `connorm build`."
         ) from None
+
+
+def _check_spacys_files(folder: Path) -> None:
+    """spaCy's own errors do not say which file is at fault."""
+    for name, read in _SPACYS_FILES.items() if any(folder.glob(f"*/{MANIFEST}")) else ():
+        try:
+            read(folder / name)
+        except Exception:
+            raise damaged(folder / name) from None
 
 
 def is_pipeline(path: Path) -> bool:

@@ -42,6 +42,12 @@ class Decision:
     def decide(self, item: CandidateList) -> Verdict:
         raise NotImplementedError
 
+    def reasons(
+        self, item: CandidateList, first: Answer | None, second: Answer | None
+    ) -> dict[str, float]:
+        """What each feature adds to one answer's lead over another. None is "none of these"."""
+        return {}
+
     def start(self, level: str) -> None:
         """Take the untrained state for a level: "dictionary", "encoder" or "dense"."""
 

@@ -1,9 +1,11 @@
 """Changing a linker's terminology without retraining it."""
 
 import logging
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import asdict
 from itertools import chain
+from typing import Any
 
 from ..errors import ConnormError
 from ..storage import State
@@ -14,6 +16,8 @@ from .linker import Linker
 from .trainer import Trainer
 
 logger = logging.getLogger("spacy_connorm")
+
+Record = dict[str, Any]
 
 
 class Editor:
@@ -54,6 +58,33 @@ class Editor:
             raise ConnormError(f"{cui} would be left without a name. Use remove_concepts.")
         edits.removed_names[cui] = sorted(keys.union(edits.removed_names.get(cui, ())))
         self._rebuild(dictionary.terminology, edits, unwanted={(cui, key) for key in keys})
+
+    def correct(self, corrections: Mapping[str, list[str]], learn: bool) -> None:
+        """A correction takes the place of whatever was added or learned for its string."""
+        if learn and not self.trainer.keep_mentions:
+            raise ConnormError("This pipeline learns no mentions: its keep_mentions is false.")
+        if not all(keys := set(map(fold, corrections))):
+            raise ConnormError("A corrected mention has no letters or digits.")
+        new = {
+            fold(t): {"text": t, "ids": [*map(self._current, c)]} for t, c in corrections.items()
+        }
+        counts = [None, 1] if learn else [None]
+        self._replace_records(
+            lambda record: fold(record["text"]) not in keys,
+            [record | {"count": n, "documents": n} for record in new.values() for n in counts],
+        )
+
+    def forget_mentions(self) -> None:
+        self._replace_records(lambda record: record["count"] is None, [])
+        self.trainer.forget_documents()
+
+    def _replace_records(self, keep: Callable[[Record], bool], new: list[Record]) -> None:
+        with self.linker.lock:
+            self.trainer.refit()
+            dictionary = self.linker.dictionary
+            records = [*filter(keep, dictionary.records()), *new]
+            self.linker.change_terminology(dictionary.terminology, records)
+            self.trainer.forget_lists()
 
     def move_to(self, terminology: Terminology) -> None:
         self.edits.check_fit(terminology)

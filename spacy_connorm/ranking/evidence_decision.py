@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -94,6 +95,10 @@ class EvidenceDecision(Decision):
         return sum(score > max(scores) - _CLOSE_CALL for score in scores[:-1])
 
     def decide(self, item: CandidateList) -> Verdict:
+        if item.settled and "exact_added" in item.candidates[0].evidence:
+            # The user has said what it means, so no threshold may overrule it.
+            options = [Option.of(item.candidates[0], 1.0)]
+            return Verdict(options, _listed_cui_less(options), is_whole=True)
         parameters = self.parameters
         if parameters.with_ranker and _is_ranked(item):
             scores = softmax.log_probabilities(self._joint_rows(item), parameters.with_ranker)
@@ -110,6 +115,21 @@ class EvidenceDecision(Decision):
         cui_less = _listed_cui_less(options) + share * unlisted
         return Verdict(options, cui_less, unlisted, item.is_ambiguous, is_whole)
 
+    def reasons(
+        self, item: CandidateList, first: Answer | None, second: Answer | None
+    ) -> dict[str, float]:
+        answers = [*(candidate.answer for candidate in item.candidates), None]
+        pair, joint = [answers.index(first), answers.index(second)], self.parameters.with_ranker
+        tables, scale = [(_features(item), self.parameters.weights)], 1.0
+        if joint and _is_ranked(item):
+            tables.append((self._joint_rows(item).without(["generator"]), joint))
+            scale = joint["generator"]
+        gains: dict[str, float] = defaultdict(float)
+        for (rows, weights), factor in zip(tables, (scale, 1.0), strict=False):
+            for name, (a, b) in zip(rows.names, rows.values[pair].T.tolist(), strict=True):
+                gains[name] += (a - b) * weights.get(name, 0.0) * factor
+        return gains
+
     def join_readings(self, literal: Verdict, read: Verdict | None) -> Verdict:
         if read is None:
             return literal
@@ -118,7 +138,7 @@ class EvidenceDecision(Decision):
         return mix([literal, read], [1 - trust, trust])
 
     def reconsider(self, echoes: Echoes) -> Verdict:
-        if not any(echoes.rows):
+        if not any(echoes.rows) or not echoes.verdict.unlisted:
             return echoes.verdict
         scores = softmax.log_probabilities(echo_rows(echoes), self.parameters.with_document)
         *probabilities, unlisted = map(math.exp, scores)

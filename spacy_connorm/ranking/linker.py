@@ -113,7 +113,9 @@ class Linker:
         self, terminology: Terminology, records: Iterable[dict[str, Any]]
     ) -> None:
         """Keep the models, and give them another dictionary with these extra names."""
-        dictionary = Dictionary(self._checked(terminology))
+        is_same = terminology is self.dictionary.terminology
+        saved = (self.dictionary.index, self.dictionary.substitutes) if is_same else None
+        dictionary = Dictionary(self._checked(terminology), saved)
         dictionary.add_records(records)
         for stage in self.generator.trainable:
             if state := stage.state(self.dictionary):
@@ -177,10 +179,16 @@ class Linker:
     ) -> Iterator[Verdict]:
         for start in progress(range(0, len(mentions), _MENTIONS_PER_BATCH), "Linking", "batches"):
             batch = slice(start, start + _MENTIONS_PER_BATCH)
-            lists = self.generate([self.query(mention) for mention in mentions[batch]])
-            if self.ranker and self.ranker.is_trained and self.decision.uses_ranker:
-                self.rank(lists, injected[batch])
-            yield from map(self.decision.decide, lists)
+            queries = list(map(self.query, mentions[batch]))
+            yield from map(self.decision.decide, self.ranked_lists(queries, injected[batch]))
+
+    def ranked_lists(
+        self, queries: Sequence[Query], injected: Sequence[Answer | None] = ()
+    ) -> list[CandidateList]:
+        lists = self.generate(queries)
+        if self.ranker and self.ranker.is_trained and self.decision.uses_ranker:
+            self.rank(lists, injected)
+        return lists
 
     def _to_links(self, verdicts: Sequence[Verdict], threshold: float | None) -> list[Link]:
         if not verdicts:

@@ -43,7 +43,13 @@ class GoldDocument(NamedTuple):
 class Trainer:
     """Teaches a linker: names from every document, one model from most, the decision last."""
 
-    def __init__(self, linker: Linker, sample_repeats: bool, tuning: EncoderTuning | None) -> None:
+    def __init__(
+        self,
+        linker: Linker,
+        sample_repeats: bool,
+        keep_mentions: bool,
+        tuning: EncoderTuning | None,
+    ) -> None:
         if tuning and (linker.ranker or linker.generator.trainable):
             raise ConnormError("A run trains one model. To tune the encoder, set model to null.")
         if tuning and not (linker.encoder and linker.generator.dense):
@@ -51,6 +57,7 @@ class Trainer:
         self.tuning = tuning
         self.linker = linker
         self.sample_repeats = sample_repeats
+        self.keep_mentions = keep_mentions
         # A run trains one model: the ranker, or else the stage that was not loaded ready-made.
         trainable = linker.generator.trainable
         self._stage: TrainableStage | None = (
@@ -101,7 +108,7 @@ class Trainer:
                 c for ids in document.ids for c in ids if c not in dictionary.terminology
             )
             seen = set()
-            for annotation in self.annotations(document):
+            for annotation in self.annotations(document) if self.keep_mentions else ():
                 added += 1
                 for key, text in annotation.texts().items():
                     is_first = (key, annotation.answer) not in seen
@@ -205,6 +212,9 @@ class Trainer:
 
     def has_learned(self, document: GoldDocument) -> bool:
         return document.fingerprint() in self._learned
+
+    def forget_documents(self) -> None:
+        self._learned.clear()
 
     def forget_lists(self) -> None:
         """They hold concept rows, which mean nothing in another terminology."""

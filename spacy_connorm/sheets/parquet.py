@@ -45,7 +45,7 @@ def write_parquet(path: Path, rows: Iterable[Sequence[Any]]) -> None:
     arrow, parquet = _libraries()
     rows = iter(rows)
     header, groups = next(rows), minibatch(rows, _ROWS_PER_GROUP)
-    first = next(groups, [])
+    first: list = next(groups, [])
     kinds = [
         next((_NUMBERS[type(row[at])] for row in first if type(row[at]) in _NUMBERS), "string")
         for at in range(len(header))

@@ -15,7 +15,7 @@ from spacy.language import Language
 
 from spacy_connorm.jobs import workers
 from spacy_connorm.jobs.notes import Note
-from spacy_connorm.jobs.records import link_batch
+from spacy_connorm.jobs.records import link_batch, mention_records
 
 TEXTS = ["Chest pain.", '  A "heart attack",\r\nD1, pain\n\nheadache', "", "Nothing here", None]
 
@@ -95,14 +95,16 @@ def quotes_its_note(doc):
 def test_another_components_error_is_reported_without_its_message(saved):
     nlp = spacy.load(saved)
     nlp.add_pipe("test_quotes_its_note")
-    good, bad = link_batch(nlp, [Note(1, "pain"), Note(2, "secret pain")], [])
+    good, bad = link_batch(nlp, [Note(1, "pain"), Note(2, "secret pain")], mention_records)
     assert good["mentions"] and bad == {"id": 2, "mentions": [], "error": "KeyError."}
 
 
 def test_words_that_were_read_are_not_kept(saved):
     nlp, sizes = spacy.load(saved), []
     for batch in range(3):
-        link_batch(nlp, [Note(row, f"pain word{batch}x{row}") for row in range(50)], [])
+        link_batch(
+            nlp, [Note(row, f"pain word{batch}x{row}") for row in range(50)], mention_records
+        )
         sizes.append(len(list(nlp.vocab.strings)))
     assert len(set(sizes)) == 1
 
@@ -138,10 +140,10 @@ def test_a_killed_job_resumes_with_no_lost_or_repeated_row(connorm, saved, tmp_p
 def test_a_note_that_changed_since_the_kill_is_linked_anew(connorm, saved, tmp_path, monkeypatch):
     notes, output = jsonl(tmp_path / "n.jsonl", ["pain"] * 100), tmp_path / "o.jsonl"
 
-    def interrupted(nlp, batch, attributes):
+    def interrupted(nlp, batch, describe):
         if batch[0].id != "n0":
             raise KeyboardInterrupt
-        return link_batch(nlp, batch, attributes)
+        return link_batch(nlp, batch, describe)
 
     with monkeypatch.context() as patch:
         patch.setattr(workers, "link_batch", interrupted)

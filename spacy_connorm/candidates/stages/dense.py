@@ -34,7 +34,7 @@ class Dense:
             return Matches.of([])
         index = self.index(queries[0].dictionary)
         vectors = self.encoder.encode([query.mention.text for query in queries])
-        by_types, nearest = defaultdict(list), {}
+        by_types, nearest = defaultdict(list), dict[int, np.ndarray]()
         for row, query in enumerate(queries):
             by_types[query.types].append(row)
         for rows in by_types.values():
@@ -55,6 +55,8 @@ class Dense:
                 DenseIndex.build(dictionary, self.encoder),
                 self.encoder.revision,
             )
+        elif index.dictionary.index is dictionary.index and index.dictionary is not dictionary:
+            index = DenseIndex.restore(index.state(), dictionary, self.encoder)
         elif index.dictionary is not dictionary:
             index = DenseIndex.build(dictionary, self.encoder, [index.vectors, index.extra])
         self._index = index

@@ -46,7 +46,7 @@ class ExactMatch:
         names = [
             name
             for name in query.own_names
-            if (_GROUPS[name.kind] if name.answer else "cui_less") in self.groups
+            if _group(name) in self.groups
             and (self.folding == "full" or name.text.lower() == mention.text.lower())
         ]
         if not names:
@@ -57,6 +57,10 @@ class ExactMatch:
         names.sort(key=lambda name: (-query.count(name.key, name.answer), name.kind))
         matches = [Match(name, _evidence(query, name, total, documents)) for name in names]
         return Proposal(matches, decisive=any(not name.kind.is_loose for name in names))
+
+
+def _group(name: Name) -> str:
+    return "cui_less" if name.kind == NameKind.TRAINING and not name.answer else _GROUPS[name.kind]
 
 
 def _evidence(query: Query, name: Name, total_count: int, total_documents: int) -> dict[str, float]:

@@ -1,0 +1,114 @@
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from spacy.language import Language
+from spacy.util import minibatch
+
+from ..corpora import AnnotatedText, to_docs, write_docs
+from ..errors import ConnormError
+from ..files import plain_suffix
+from ..jobs.columns import open_terms
+from ..jobs.notes import Notes
+from ..jobs.records import Record, link_terms, prepare
+from ..jobs.results import Tally, reported
+from ..jobs.review import read_corrections, review_rows, with_examples
+from ..jobs.workers import link_notes
+from ..pipeline.whole import find_normalizer, load_pipeline, save_pipeline
+from ..progress import progress
+from ..sheets import SHEET_SUFFIXES, Sheet, write_sheet
+from .options import (
+    Encoding,
+    IdColumn,
+    Inputs,
+    JsonLinesInput,
+    NoEncoder,
+    OtherTerminology,
+    OutputOrInPlace,
+    Pipeline,
+    Processes,
+    ReaderOptions,
+    SavedPipeline,
+    TextColumn,
+    chosen_pipeline,
+    where_to_save,
+)
+
+
+def review(
+    output: Annotated[Path, typer.Option("--output", "-o", help="An xlsx, CSV or TSV file.")],
+    inputs: Inputs = None,
+    pipeline: SavedPipeline = None,
+    terminology: OtherTerminology = None,
+    options: ReaderOptions = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most mentions to list.")] = 200,
+    column: Annotated[str | None, typer.Option(help="Review this column of terms.")] = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    processes: Processes = 1,
+    jsonl_input: JsonLinesInput = False,
+    no_encoder: NoEncoder = False,
+    encoding: Encoding = None,
+) -> None:
+    """Write the least certain mentions, weighted by frequency, to a sheet for `correct`."""
+    inputs, tally = inputs or [], Tally()
+    if plain_suffix(output) not in SHEET_SUFFIXES:
+        raise ConnormError(f"{output} must be named .xlsx, .csv or .tsv.")
+    if output.exists():
+        raise ConnormError(f"{output} exists, and may hold corrections. Name another file.")
+    if column is not None and len(inputs) != 1:
+        raise ConnormError("--column takes one table.")
+    notes = Notes(inputs, encoding, jsonl_input, text_column, id_column)
+    table = open_terms(Path(inputs[0]), column, encoding) if column is not None else None
+    if not table:
+        notes.check()
+    nlp = chosen_pipeline(pipeline, terminology, options, no_encoder)
+    prepare(nlp, [], needs_mentions=not table)
+    records = tally.count(reported(link_notes(nlp, notes, with_examples, processes)))
+    mentions = _terms(nlp, *table) if table else (m for r in records for m in r["mentions"])
+    rows = list(review_rows(progress(mentions, "Linking", "mentions"), limit))
+    write_sheet(output, rows)
+    typer.echo(
+        f"Wrote {len(rows) - 1:,} mentions to {output}. Under correction, put ok, a candidate's "
+        "letter, an ID or NIL. Then run `connorm correct`."
+    )
+    tally.check()
+
+
+def _terms(nlp: Language, sheet: Sheet, column: int) -> Iterator[Record]:
+    for texts in minibatch((" ".join(cells[column].split()) for _, cells in sheet.rows()), 1000):
+        for text, record in zip(texts, link_terms(nlp, texts), strict=True):
+            yield record | {"text": text}
+
+
+def correct(
+    pipeline: Pipeline,
+    sheet: Annotated[Path, typer.Argument(help="A sheet of `review`, with corrections.")],
+    output: OutputOrInPlace = None,
+    training_data: Annotated[
+        Path | None,
+        typer.Option(help="Also learn them as training mentions, and write this .spacy file."),
+    ] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Make a reviewed sheet's mentions link as corrected."""
+    output = where_to_save(pipeline, output)
+    if training_data and (training_data.suffix != ".spacy" or training_data.exists()):
+        raise ConnormError("--training-data takes the name of a new .spacy file.")
+    if training_data and training_data.resolve().is_relative_to(output.resolve()):
+        raise ConnormError("--training-data must lie outside the pipeline's folder.")
+    nlp = load_pipeline(pipeline)
+    normalizer = find_normalizer(nlp)
+    corrections = read_corrections(sheet, normalizer.terminology, encoding)
+    normalizer.correct(corrections, learn=training_data is not None)
+    save_pipeline(nlp, output)
+    if training_data:
+        phrases = (AnnotatedText.phrase(text, ids) for text, ids in corrections.items())
+        write_docs(to_docs(nlp, phrases, Counter(), normalizer.spans_key), training_data)
+    links = normalizer.normalize(corrections)
+    right = sum(
+        {*link.cuis} == {*ids} for link, ids in zip(links, corrections.values(), strict=True)
+    )
+    typer.echo(f"{right:,} of {len(links):,} mentions now link as corrected. Saved to {output}")

@@ -1,0 +1,96 @@
+"""The page of `connorm evaluate --html`."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from spacy.tokens import Span
+
+from ..evaluation import Outcome
+from ..evaluation.diagnosis import Cause, cause_of, precision_by_coverage, reliability
+from ..terminology import Terminology
+from .rendering import write_page
+
+_ERRORS_PER_CAUSE = 1000
+_EXAMPLES = 3
+_CONTEXT_TOKENS = 10
+_THRESHOLDS = (0.95, 0.9, 0.8, 0.7, 0.5, 0.3, 0.0)
+_ADVICE = {
+    Cause.UNKNOWN: "No setting can mend these. Check the terminology's release and the gold IDs.",
+    Cause.UNLISTED: "No name of the gold concept came near. Add names, or the dense stage.",
+    Cause.OUTRANKED: "The gold was a candidate, and another answer won. Train, or add names.",
+    Cause.WRONGLY_CUI_LESS: "The gold was a candidate, but none was sure enough. Calibrate.",
+    Cause.WRONGLY_LINKED: "The gold has no concept. Calibrate, or raise the threshold.",
+}
+
+
+def write_evaluation_page(
+    path: Path,
+    title: str,
+    figures: dict[str, Any],
+    judged: Sequence[tuple[Span, Outcome]],
+    terminology: Terminology,
+) -> None:
+    outcomes = [outcome for _, outcome in judged]
+    curve = precision_by_coverage(outcomes)
+    steps = {t: [p for p in curve if p.threshold >= t][-1:] for t in _THRESHOLDS}
+    lowest = min((point.precision for point in curve), default=0)
+    write_page(
+        path,
+        "evaluation.html",
+        title=title,
+        figures=figures,
+        terminology=terminology,
+        curve=curve,
+        lowest_precision=min(0.8, math.floor(lowest * 5) / 5),
+        steps={threshold: points[0] for threshold, points in steps.items() if points},
+        bins=reliability(outcomes),
+        causes=_errors_by_cause(judged, terminology),
+    )
+
+
+def _errors_by_cause(
+    judged: Sequence[tuple[Span, Outcome]], terminology: Terminology
+) -> list[dict[str, Any]]:
+    """Causes, and equal errors within each, from the most frequent."""
+    groups: dict[tuple, list[tuple[Span, Outcome]]] = defaultdict(list)
+    totals: Counter[Cause] = Counter()
+    for span, outcome in judged:
+        if cause := cause_of(outcome):
+            groups[cause, span.text.lower(), outcome.gold, outcome.predicted].append(
+                (span, outcome)
+            )
+            totals[cause] += 1
+    causes = []
+    for cause, total in totals.most_common():
+        own = sorted((g for key, g in groups.items() if key[0] == cause), key=len, reverse=True)
+        errors = [_error(group, terminology) for group in own[:_ERRORS_PER_CAUSE]]
+        left_out = sum(map(len, own[_ERRORS_PER_CAUSE:]))
+        heading = {"title": cause.value, "advice": _ADVICE[cause], "total": total}
+        causes.append(heading | {"errors": errors, "left_out": left_out})
+    return causes
+
+
+def _error(group: Sequence[tuple[Span, Outcome]], terminology: Terminology) -> dict[str, Any]:
+    outcome = group[0][1]
+
+    def named(ids: Iterable[str]) -> list[tuple[str, str]]:
+        return [(cui, terminology[cui].name if cui in terminology else "") for cui in ids]
+
+    return {
+        "count": len(group),
+        "examples": list(dict.fromkeys(_in_context(span) for span, _ in group[:_EXAMPLES])),
+        "gold": named(sorted(outcome.gold)),
+        "gold_ranks": [rank for rank, c in enumerate(outcome.candidates, 1) if c in outcome.gold],
+        "predicted": named(outcome.predicted),
+        "score": sum(outcome.score for _, outcome in group) / len(group),
+        "source": outcome.source or "",
+    }
+
+
+def _in_context(span: Span) -> tuple[str, str, str]:
+    before = span.doc[max(0, span.start - _CONTEXT_TOKENS) : span.start]
+    after = span.doc[span.end : span.end + _CONTEXT_TOKENS]
+    return before.text_with_ws, span.text, span.text_with_ws[len(span.text) :] + after.text

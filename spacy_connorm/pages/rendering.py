@@ -1,0 +1,30 @@
+import base64
+import hashlib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ..files import writing_text
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["percent"] = lambda share: "–" if share is None else f"{100 * share:.1f}%"
+    environment.filters["count"] = "{:,}".format
+    script = files(__package__).joinpath("templates/filter.js").read_text("utf-8")
+    # The page's policy lets this script run, and no other.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    pieces = environment.get_template(template).generate(
+        script=Markup(script), script_digest=digest, **values
+    )
+    with writing_text(path) as file:
+        file.writelines(piece.encode("utf-8", "replace").decode() for piece in pieces)
