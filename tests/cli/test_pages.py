@@ -1,0 +1,111 @@
+"""The HTML pages, in headless Chromium."""
+
+import json
+import os
+import shutil
+
+import pytest
+from helpers import TERMS, marked, pipeline, write
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from spacy_connorm.corpora import write_docs
+
+MARKUP = "<img src=x onerror=document.title=1></script><script>document.title=1</script>{0}&amp;"
+FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+--disable-component-update --disable-sync"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    binary, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (binary and driver):
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = binary
+    options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
+    for flag in FLAGS.split() + ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
+        options.add_argument(flag)
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def saved(tmp_path):
+    table = write(tmp_path / "t.csv", TERMS + f"""<i>,"{MARKUP}"" onclick=""x",Symptom,,fever\n""")
+    pipeline(table, spotter=True).to_disk(tmp_path / "pipeline")
+    return tmp_path / "pipeline"
+
+
+def show(browser, path):
+    """Open a page, and see that it asks for nothing else and runs none of the users' markup."""
+    browser.get("about:blank")
+    browser.get_log("performance")
+    browser.get(path.as_uri())
+    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
+    urls = {
+        e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"
+    }
+    assert {url for url in urls if not url.startswith("data:")} == {path.as_uri()}
+    # The page's policy would log whatever it blocked.
+    assert browser.get_log("browser") == []
+    assert browser.title != "1" and not texts(browser, "img, [onclick], [onerror]")
+
+
+def texts(browser, selector):
+    return [element.text for element in browser.find_elements(By.CSS_SELECTOR, selector)]
+
+
+def test_the_page_of_links(browser, connorm, saved, tmp_path):
+    note = {"id": MARKUP, "text": f"{MARKUP} 🫀 A fever and a cold, then chest pain."}
+    notes, page = write(tmp_path / "n.jsonl", json.dumps(note)), tmp_path / "links.html"
+    assert connorm("link", notes, "-p", saved, "--html", page, "-o", tmp_path / "o.jsonl").ok
+    show(browser, page)
+    assert texts(browser, "h2") == [f"Note {MARKUP}"]
+    assert texts(browser, ".entities")[0].startswith(f"{MARKUP} 🫀 A fever{MARKUP}")
+    assert texts(browser, ".entities .doubtful, .entities .sure")[2] == "chest painChest pain"
+    fever, cold, _ = texts(browser, "tbody tr")
+    assert MARKUP in fever and "<i> 0.97" in fever
+    assert "Common cold" in cold and "Feeling chilly" in cold
+    browser.find_element(By.CSS_SELECTOR, ".entities a").click()
+    assert texts(browser, "tr:target") == [fever]
+    assert len(json.loads((tmp_path / "o.jsonl").read_text())["mentions"]) == 3
+
+
+def test_a_page_refuses_more_than_a_browser_can_show(connorm, saved, tmp_path):
+    notes = write(tmp_path / "n.jsonl", '{"text": "pain"}\n' * 1001)
+    assert "1,000 notes" in connorm("link", notes, "-p", saved, "--html", tmp_path / "p.html").error
+    assert not (tmp_path / "p.html").exists()
+
+
+def test_the_page_of_an_evaluation(browser, connorm, saved, nlp, tmp_path):
+    mentions = [
+        *[("[sore nut]", "S4")] * 3,
+        *[(f"{MARKUP} a [fever] today", "GONE")] * 2,
+        ("[achy noggin]", "S4"),
+        ("[cold]", "S3"),
+        ("[pneumonia]", "NIL"),
+        ("[chest wall deformity]", "S1"),
+        ("[pain]", "S2"),
+    ]
+    corpus, page = tmp_path / "gold.spacy", tmp_path / "errors.html"
+    write_docs([marked(nlp, text, [gold]) for text, gold in mentions], corpus)
+    assert connorm("evaluate", saved, corpus, "--html", page, "--threshold", 0.3).ok
+    show(browser, page)
+    assert "Strict accuracy\n10.0%" in texts(browser, ".figures")[0]
+    assert texts(browser, "h3") == [
+        "Gold not among the candidates: 4",
+        "Gold not in the terminology: 2",
+        "Outranked: 1",
+        "Linked, though CUI-less: 1",
+        "Wrongly CUI-less: 1",
+    ]
+    rows = texts(browser, ".errors tbody tr")
+    assert rows[0].split()[:3] == ["3", "sore", "nut"] and f"{MARKUP} a fever today" in rows[2]
+    assert texts(browser, "#coverage circle") and texts(browser, "#reliability circle")
+
+    browser.find_element(By.ID, "search").send_keys("Headache")
+    assert list(filter(None, texts(browser, ".errors tbody tr"))) == rows[:2]
+    assert texts(browser, "#shown") == ["4 shown"]
+    browser.find_element(By.ID, "show-cause1").click()
+    assert texts(browser, "#shown") == ["0 shown"]

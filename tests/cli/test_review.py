@@ -1,0 +1,74 @@
+import csv
+
+import pytest
+import spacy
+from helpers import examples, link, marked, normalizer, pipeline, write
+from openpyxl import load_workbook
+
+from spacy_connorm.corpora import read_docs
+
+
+@pytest.fixture
+def saved(terms, tmp_path):
+    nlp = pipeline(terms, spotter=True, threshold=0.99)
+    nlp.initialize(lambda: examples(nlp, [marked(nlp, "[ache] [ache]", ["S2", "S2"])]))
+    normalizer(nlp).add_names("D1", ["ticker trouble"])
+    nlp.to_disk(tmp_path / "pipeline")
+    return tmp_path / "pipeline"
+
+
+def test_the_sheet_lists_distinct_mentions_by_their_summed_doubt(connorm, terms, tmp_path):
+    notes = ["A cold. Colds? A COLD and pain.", "MS, pain", "mitral stenosis (MS)", "=1+1 cold"]
+    command = ["review", *notes, "-t", terms, "--no-encoder", "-o", tmp_path / "r.csv"]
+    assert connorm(*command, "--limit", 3).ok
+    rows = list(csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["mention"].lower(), row["count"]) for row in rows[:1]] == [("cold", "3")]
+    assert {row["mention"] for row in rows[1:]} == {"Colds", "MS"}
+    assert "[" in rows[0]["example"] and {rows[0][x][:3] for x in "AB"} == {"D14", "S3 "}
+    assert "may hold corrections" in connorm(*command).error
+
+
+@pytest.mark.parametrize("as_training", [False, True])
+def test_corrected_mentions_link_as_corrected(connorm, saved, tmp_path, as_training):
+    sheet, data = tmp_path / "r.xlsx", tmp_path / "more.spacy"
+    terms = write(tmp_path / "terms.csv", "term\ncold\nache\npneumonia\nMS\n=sore nut\nheadaches\n")
+    assert connorm("review", terms, "--column", "term", "-p", saved, "-o", sheet).ok
+    workbook = load_workbook(sheet)
+    rows = {row[0].value: row for row in workbook.active.iter_rows(min_row=2)}
+    second = rows["cold"][7].value.split()[0]
+    typed = {"cold": "b", "ache": " S4 ", "pneumonia": "nil", "MS": "D5, OLD1", "=sore nut": "S4"}
+    for text, correction in typed.items():
+        rows[text][5].value = correction
+    workbook.active.append(["Ticker trouble", "", "", "D7 || Atrial fibrillation", "", "OK"])
+    workbook.save(sheet)
+
+    result = connorm("correct", saved, sheet, *["--training-data", data] * as_training)
+    assert "6 of 6 mentions" in result.out
+    nlp = spacy.load(saved)
+    found = [link(nlp, text).cuis for text in [*typed, "ticker trouble"]]
+    assert found == [[second], ["S4"], [], ["D1", "D5"], ["S4"], ["D7"]]
+    assert [(e.text, e._.cui) for e in nlp("Pneumonia, a sore nut.").ents][-1] == ("sore nut", "S4")
+    assert bool(normalizer(nlp).linker.dictionary.concept_counts) == as_training
+    if as_training:
+        gold = {doc.text: doc.ents[0].kb_id_ for doc in read_docs(data, nlp.vocab)}
+        assert (gold["pneumonia"], gold["MS"], len(gold)) == ("NIL", "D5|D1", 6)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("cold,secret remark\n", "line 2: the correction is no ID"),
+        ("cold,S3\nCOLD,D14\n", "line 3: its mention has another correction in row 2"),
+        ("cold,A\n", "empty or missing column"),
+        ("cold,NIL|S3\n", "either concepts or NIL"),
+        ("cold,1.23E+17\n", "A spreadsheet has turned"),
+        ("cold,\n", "has no correction"),
+    ],
+)
+def test_a_faulty_sheet_changes_nothing(connorm, saved, tmp_path, rows, message):
+    before = link(spacy.load(saved), "cold")
+    error = connorm(
+        "correct", saved, write(tmp_path / "r.csv", f"Mention,Correction\n{rows}")
+    ).error
+    assert message in error and "secret" not in error and "cold" not in error
+    assert link(spacy.load(saved), "cold") == before
