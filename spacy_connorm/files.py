@@ -7,7 +7,7 @@ import os.path
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TextIO
@@ -21,14 +21,18 @@ MAX_LINE_LENGTH = 10_000_000
 
 
 @contextmanager
-def open_input(path: Path, encoding: str | None = None) -> Iterator[IO[Any]]:
+def open_input(
+    path: Path, encoding: str | None = None, errors: str | None = None
+) -> Iterator[IO[Any]]:
     """Open a plain or gzipped file: as text if an encoding is given, or else as bytes."""
     if not path.is_file():
         problem = "is a folder, not a file" if path.is_dir() else "does not exist"
         raise ConnormError(f"{path} {problem}. Check the path.")
     mode, newline = ("r", "") if encoding else ("rb", None)
     try:
-        with smart_open.open(path.absolute(), mode, encoding=encoding, newline=newline) as file:
+        with smart_open.open(
+            path.absolute(), mode, encoding=encoding, errors=errors, newline=newline
+        ) as file:
             yield file
     except UnicodeError:
         raise ConnormError(
@@ -41,9 +45,11 @@ def open_input(path: Path, encoding: str | None = None) -> Iterator[IO[Any]]:
         raise ConnormError(f"{path} cannot be read: {error}.") from None
 
 
-def read_lines(path: Path, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
+def read_lines(
+    path: Path, encoding: str = DEFAULT_ENCODING, errors: str = "strict"
+) -> Iterator[str]:
     """Stream a text file. Line ends are kept as they are."""
-    with open_input(path, encoding) as file:
+    with open_input(path, encoding, errors) as file:
         while line := file.readline(MAX_LINE_LENGTH):
             if len(line) == MAX_LINE_LENGTH:
                 raise ConnormError(f"{path} has a line of {MAX_LINE_LENGTH:,} characters or more.")
@@ -85,13 +91,21 @@ def plain_suffix(path: Path) -> str:
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """Every file below a folder but the hidden ones, such as those that macOS leaves in a zip."""
-    for name in sorted(name for name in os.listdir(folder) if name[0] != "."):
+    """Every file below a folder but the hidden ones, such as those that macOS and Excel leave."""
+    for name in sorted(name for name in os.listdir(folder) if not name.startswith((".", "~$"))):
         path = folder / name
         if path.is_file():
             yield path
         elif path.is_dir() and not path.is_symlink():
             yield from files_in(path)
+
+
+def stamp(source: str | None) -> Any:
+    """What changes when a file or folder does."""
+    if not source or not os.path.exists(source):
+        return source
+    files = files_in(Path(source)) if os.path.isdir(source) else [Path(source)]
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
 def is_device(path: Path) -> bool:
@@ -107,12 +121,29 @@ def check_not_an_input(output: Path | None, inputs: Iterable[str | Path | None])
             raise ConnormError(f"{output} is also an input. Name another output file.")
 
 
+def check_output_files(
+    outputs: Iterable[Path | None], inputs: Sequence[str | Path | None], pipeline: str | None
+) -> None:
+    """Before a long job, so that its result is not lost for want of a place."""
+    paths = [output for output in outputs if output]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ConnormError("Two outputs have the same name. Give each a file of its own.")
+    for path in paths:
+        check_not_an_input(path, inputs)
+        if path.is_dir() or any(parent.is_file() for parent in path.parents):
+            raise ConnormError(f"{path} is a folder, or lies in a file. Name a file to write.")
+        if pipeline and path.resolve().is_relative_to(Path(pipeline).resolve()):
+            raise ConnormError(f"{path} lies in the pipeline's folder. Name a file outside it.")
+        if path.name.lower().endswith((".xlsx.gz", ".parquet.gz")):
+            raise ConnormError(f"{path} would be compressed twice. Leave out the .gz.")
+
+
 @contextmanager
 def writing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     """Write a text file whole or not at all, gzipped if its name says so."""
     with (
         replacing(path) as draft,
-        smart_open.open(draft, "w", encoding=encoding, newline="") as file,
+        smart_open.open(draft, "w", encoding=encoding, errors="replace", newline="") as file,
     ):
         yield file
 

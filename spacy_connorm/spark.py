@@ -10,10 +10,11 @@ from spacy.language import Language
 
 from .errors import ConnormError
 from .extras import require
-from .jobs.journal import stamp
-from .jobs.notes import Note
+from .files import stamp
+from .jobs.note import Note
 from .jobs.records import Record, batches, link_batch, link_terms, mention_records, prepare
 from .jobs.results import attribute_cells
+from .lists import as_list
 from .pipeline.whole import load_pipeline
 
 __all__ = ["link"]
@@ -36,7 +37,7 @@ def link(
     *,
     column: str = "text",
     terms: bool = False,
-    attrs: Sequence[str] = (),
+    attrs: str | Sequence[str] = (),
 ) -> Any:
     """A DataFrame with a row for each mention, and one of nulls for a note that has none.
 
@@ -55,11 +56,15 @@ def link(
         raise ConnormError(f"There is no column {column!r}. The columns: {frame.columns}.")
     if not isinstance(frame.schema[column].dataType, types.StringType | types.NullType):
         raise ConnormError(f"The column {column!r} must hold strings. Cast it.")
+    attrs = as_list(attrs or None)
+    if clashing := sorted({*_PLACE, *_LINK, "mention", "error"}.intersection(attrs)):
+        raise ConnormError(
+            f"The result has a column {clashing[0]!r} already. Leave it out of attrs."
+        )
     if terms and attrs:
         raise ConnormError("attrs is for notes. A term has no sentence around it.")
     kept = [name for name in frame.columns if terms or name != column]
-    fields = _LINK if terms else _PLACE | _LINK | dict.fromkeys(attrs, "string")
-    fields = fields | {"error": "string"}
+    fields = _LINK if terms else _PLACE | _LINK | dict.fromkeys([*attrs, "error"], "string")
     titles = ["mention" if field == "text" else field for field in fields]
     while not {name.lower() for name in kept}.isdisjoint(titles):
         titles = [f"linked_{title}" for title in titles]

@@ -2,6 +2,7 @@
 
 import json
 import os.path
+import zlib
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from multiprocessing.context import get_spawning_popen
@@ -16,6 +17,8 @@ from .files import replacing
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+# Of larger ones only the size is checked, or loading would have to read them.
+_LARGEST_CHECKED_ARRAY = 10_000_000
 
 State = dict[str, Any]
 
@@ -32,7 +35,7 @@ def section(prefix: str, state: Mapping[str, Any]) -> State:
 
 def write_state(folder: Path, state: State) -> None:
     """Write all files anew, and then rename them: the older ones may be memory-mapped."""
-    sizes, values, earlier = {}, {}, set()
+    sizes, checksums, values, earlier = {}, {}, {}, set()
     with suppress(OSError, ValueError, LookupError, TypeError):
         earlier = set(json.loads((folder / MANIFEST).read_bytes())["files"])
     with ExitStack() as renames:
@@ -48,7 +51,14 @@ def write_state(folder: Path, state: State) -> None:
             else:
                 np.save(draft, value, allow_pickle=False)
             sizes[name] = draft.stat().st_size
-        content = {"format": FORMAT_VERSION, "files": sizes, "values": values}
+            if isinstance(value, bytes) or sizes[name] <= _LARGEST_CHECKED_ARRAY:
+                checksums[name] = zlib.crc32(draft.read_bytes())
+        content = {
+            "format": FORMAT_VERSION,
+            "files": sizes,
+            "checksums": checksums,
+            "values": values,
+        }
         manifest.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
     for path in folder.iterdir():
         if path.name in earlier and path.name not in sizes:
@@ -59,19 +69,20 @@ def read_state(folder: Path) -> State:
     """Read what `write_state` wrote. Arrays are memory-mapped."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        version = int(manifest["format"])
+        _check_version(int(manifest["format"]))
+        state, sizes = dict(manifest["values"]), dict(manifest["files"])
+    except ConnormError:
+        raise
     except (OSError, ValueError, LookupError, TypeError):
         raise damaged(folder / MANIFEST) from None
-    _check_version(version)
-    state: State = manifest["values"]
-    for name, size in manifest["files"].items():
-        path = folder / name
+    for name, size in sizes.items():
+        path, checksum = folder / name, manifest.get("checksums", {}).get(name)
         if not path.is_file() or path.stat().st_size != size:
             raise damaged(path)
-        if path.suffix == ".bin":
-            state[path.stem] = path.read_bytes()
-        else:
-            state[path.stem] = _map(path)
+        data = path.read_bytes() if path.suffix == ".bin" or checksum is not None else b""
+        if checksum is not None and zlib.crc32(data) != checksum:
+            raise damaged(path)
+        state[path.stem] = data if path.suffix == ".bin" else _map(path)
     return state
 
 

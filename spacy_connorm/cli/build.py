@@ -108,5 +108,6 @@ def strip(pipeline: Pipeline, output: Output) -> None:
     dictionary = find_normalizer(nlp).linker.dictionary
     save_pipeline(nlp, output)
     typer.echo(
-        f"Saved the pipeline to {output}. Its {len(dictionary.records()):,} added names stay."
+        f"Saved the pipeline to {output}. Its {len(dictionary.records()):,} added names stay, "
+        "corrections from a review among them."
     )

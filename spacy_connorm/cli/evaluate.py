@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 
 from ..corpora import read_docs
 from ..evaluation import Outcome, compare, report
-from ..files import check_not_an_input, write_json
+from ..files import check_output_files, write_json
 from ..mentions import gold_ids
 from ..pages import write_evaluation_page
 from ..pipeline import ConceptNormalizer
@@ -45,8 +45,7 @@ def evaluate(
 ) -> None:
     """Score a pipeline's links on the gold spans of a corpus."""
 
-    for path in (output, html):
-        check_not_an_input(path, [pipeline, corpus, against])
+    check_output_files([output, html], [pipeline, corpus, against], pipeline)
 
     def run(name: str) -> tuple[ConceptNormalizer, list[Doc], list[list[Outcome]]]:
         nlp = chosen_pipeline(name, None, None, False, threshold, backend)

@@ -1,4 +1,5 @@
 import json
+import re
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -37,17 +38,19 @@ def explain(
     """Show each stage's evidence for a mention, and why the winner won."""
     if not mention.strip():
         raise ConnormError('Give a mention, as in: connorm explain "bad headaches"')
-    if context is not None and mention not in context:
-        raise ConnormError("The text of --context must hold the mention, spelled the same.")
     nlp = chosen_pipeline(pipeline, terminology, options, no_encoder, threshold)
     normalizer = find_normalizer(nlp)
     normalizer.warm_up()
     read = Mention.of(mention, label)
     if context is not None:
+        doc = nlp.make_doc(context)
+        uses = (
+            doc.char_span(*use.span(), label) for use in re.finditer(re.escape(mention), context)
+        )
         # The last use comes after any definition.
-        doc, start = nlp.make_doc(context), context.rindex(mention)
-        span = doc.char_span(start, start + len(mention), label, alignment_mode="expand")
-        read = normalizer.mentions(doc, [span])[0] if span else read
+        if not (spans := list(filter(None, uses))[-1:]):
+            raise ConnormError("The text of --context must hold the mention, as whole words.")
+        [read] = normalizer.mentions(doc, spans)
     _print(explain_mention(normalizer.linker, read, normalizer.threshold), normalizer.terminology)
 
 
@@ -66,6 +69,8 @@ def _print(explanation: Explanation, terminology: Terminology) -> None:
         typer.echo()
     if link.cuis:
         answer = " + ".join(f"{cui} {terminology[cui].name}" for cui in link.cuis)
+    elif link.source in ("added", "training") and not link.candidates:
+        answer = "CUI-less, as it was corrected or annotated"
     elif not link.candidates:
         answer = "CUI-less, as no concept is a candidate"
     elif link.candidates[0]["score"] < threshold:

@@ -11,12 +11,20 @@ import typer
 from spacy.language import Language
 
 from ..errors import ConnormError
-from ..files import check_not_an_input, is_device, plain_suffix, writing_text
+from ..files import check_output_files, is_device, plain_suffix, stamp, writing_text
 from ..jobs.columns import linked_rows, open_terms
-from ..jobs.journal import journaled, stamp
-from ..jobs.notes import JSON_SUFFIXES, Note, Notes, is_path
+from ..jobs.journal import journaled
+from ..jobs.note import Note
+from ..jobs.notes import JSON_SUFFIXES, Notes, is_path
 from ..jobs.records import Record, mention_records, prepare
-from ..jobs.results import Tally, attribute_cells, mention_rows, reported, write_jsonl
+from ..jobs.results import (
+    NUMBER_COLUMNS,
+    Tally,
+    attribute_cells,
+    mention_rows,
+    reported,
+    write_jsonl,
+)
 from ..jobs.workers import link_notes
 from ..lists import as_list
 from ..pages import limited, write_links_page
@@ -80,10 +88,11 @@ def link(
 ) -> None:
     """Find the mentions in text and link them to concepts."""
     inputs, attributes = inputs or [], as_list(attrs or None)
-    for path in (output, html):
-        check_not_an_input(path, [*inputs, terminology, pipeline])
-    if html and output and html.resolve() == output.resolve():
-        raise ConnormError("--html and --output need a file each.")
+    check_output_files([output, html], [*inputs, terminology, pipeline], pipeline)
+    if format and output and plain_suffix(output) in (".xlsx", ".parquet"):
+        raise ConnormError(f"--format does not fit the name {output}. Leave it out.")
+    if xrefs and column is None:
+        raise ConnormError("--xrefs is for --column. JSON Lines output has each link's UMLS CUIs.")
 
     def load() -> Language:
         return chosen_pipeline(pipeline, terminology, options, no_encoder, threshold, backend)
@@ -104,7 +113,7 @@ def link(
         return
 
     notes = Notes(inputs, encoding, jsonl_input, text_column, id_column)
-    notes.check()
+    notes.check(is_a_job=bool(output))
     shown = limited(notes) if html else None
     nlp = load()
     prepare(nlp, attributes)
@@ -128,6 +137,7 @@ def link(
         settings += [text_column, id_column, attributes, threshold, no_encoder, backend]
         with journaled(output, settings, notes, linked) as finished:
             write(tally.count(finished))
+        typer.echo(f"Wrote {tally.mentions:,} mentions of {tally.notes:,} notes to {output}")
     else:
         write(tally.count(linked(notes)))
     tally.check()
@@ -144,7 +154,7 @@ def _write(
     is_jsonl = format == Format.jsonl or suffix in JSON_SUFFIXES
     write = write_jsonl if is_jsonl else partial(_write_tables, titled=titled)
     if suffix in SHEET_SUFFIXES:
-        write_sheet(output, mention_rows(records, attributes))
+        write_sheet(output, mention_rows(records, attributes), numbers=NUMBER_COLUMNS)
     else:
         with writing_text(output) if output else nullcontext(sys.stdout) as file:
             write(records, file)

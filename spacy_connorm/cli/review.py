@@ -9,7 +9,7 @@ from spacy.util import minibatch
 
 from ..corpora import AnnotatedText, to_docs, write_docs
 from ..errors import ConnormError
-from ..files import plain_suffix
+from ..files import check_output_files, plain_suffix
 from ..jobs.columns import open_terms
 from ..jobs.notes import Notes
 from ..jobs.records import Record, link_terms, prepare
@@ -58,12 +58,13 @@ def review(
         raise ConnormError(f"{output} must be named .xlsx, .csv or .tsv.")
     if output.exists():
         raise ConnormError(f"{output} exists, and may hold corrections. Name another file.")
-    if column is not None and len(inputs) != 1:
-        raise ConnormError("--column takes one table.")
+    check_output_files([output], [], pipeline)
+    if column is not None and (len(inputs) != 1 or text_column or id_column or processes > 1):
+        raise ConnormError("--column takes one table, and none of the options for notes.")
     notes = Notes(inputs, encoding, jsonl_input, text_column, id_column)
     table = open_terms(Path(inputs[0]), column, encoding) if column is not None else None
     if not table:
-        notes.check()
+        notes.check(is_a_job=True)
     nlp = chosen_pipeline(pipeline, terminology, options, no_encoder)
     prepare(nlp, [], needs_mentions=not table)
     records = tally.count(reported(link_notes(nlp, notes, with_examples, processes)))
@@ -97,8 +98,7 @@ def correct(
     output = where_to_save(pipeline, output)
     if training_data and (training_data.suffix != ".spacy" or training_data.exists()):
         raise ConnormError("--training-data takes the name of a new .spacy file.")
-    if training_data and training_data.resolve().is_relative_to(output.resolve()):
-        raise ConnormError("--training-data must lie outside the pipeline's folder.")
+    check_output_files([training_data], [], str(output))
     nlp = load_pipeline(pipeline)
     normalizer = find_normalizer(nlp)
     corrections = read_corrections(sheet, normalizer.terminology, encoding)

@@ -1,9 +1,10 @@
 """A job's finished notes on disk, so that a killed job goes on where it stopped."""
 
+import glob
 import hashlib
 import json
 import logging
-import os
+import shutil
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,8 +15,7 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from ..errors import ConnormError
-from ..files import files_in
-from .notes import Note
+from .note import Note
 from .records import Record
 
 logger = logging.getLogger("spacy_connorm")
@@ -40,6 +40,9 @@ def journaled(
                 f"{path} is from a job with other inputs, options or another pipeline. Finish "
                 "that job, or delete the file."
             )
+        # What a job left that was killed while it wrote the output.
+        for draft in output.parent.glob(f".{glob.escape(output.name)}-????????"):
+            shutil.rmtree(draft, ignore_errors=True)
         if found != title:
             file.truncate(0)
             file.write(title)
@@ -109,11 +112,3 @@ def _records(file: BinaryIO) -> Iterator[Record]:
 
 def _digest(value: Any) -> bytes:
     return hashlib.blake2b(json.dumps(value).encode(), digest_size=12).hexdigest().encode()
-
-
-def stamp(source: str | None) -> Any:
-    """What changes when a file or folder does."""
-    if not source or not os.path.exists(source):
-        return source
-    files = files_in(Path(source)) if os.path.isdir(source) else [Path(source)]
-    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]

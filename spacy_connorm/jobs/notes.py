@@ -1,31 +1,30 @@
 """A job's inputs: strings, folders, text files, JSON Lines, tables and standard input."""
 
+import logging
 import os.path
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import ConnormError
 from ..files import DEFAULT_ENCODING, files_in, parse_json, plain_suffix, read_lines
-from ..sheets import SHEET_SUFFIXES, header_key, open_sheet
-from ..sheets.parquet import parquet_header, parquet_rows
+from ..sheets import header_key
+from ..sheets.reading import TABLE_SUFFIXES
+from .note import Note
+from .note_tables import table_notes
+
+logger = logging.getLogger("spacy_connorm")
 
 _JSON_LINES = (".jsonl", ".ndjson")
 JSON_SUFFIXES = (*_JSON_LINES, ".json")
-_DOCUMENT_SUFFIXES = (".pdf", ".doc", ".docx", ".rtf")
-_FILE_SUFFIXES = (*JSON_SUFFIXES, *SHEET_SUFFIXES, *_DOCUMENT_SUFFIXES, ".txt", ".text", ".md")
+_OTHER_SUFFIXES = (".json", ".pdf", ".doc", ".docx", ".rtf", ".zip", ".bz2", ".xz", ".zst")
+_FILE_SUFFIXES = (*_JSON_LINES, *TABLE_SUFFIXES, *_OTHER_SUFFIXES, ".txt", ".text", ".md")
 _WORDS_IN_A_FILE_NAME = 3
-
-
-class Note(NamedTuple):
-    """`error` says why the text could not be read."""
-
-    id: Any
-    text: str
-    error: str | None = None
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def is_path(argument: str) -> bool:
@@ -48,12 +47,16 @@ class Notes:
     text_column: str | None = None
     id_column: str | None = None
 
-    def check(self) -> None:
-        """Find the faults that need no reading, before any work is done."""
+    def check(self, is_a_job: bool) -> None:
+        """Find the faults that need no reading, before any work is done.
+
+        is_a_job: Whether a lone word is more likely a mistyped folder than a note.
+        """
         if not self.arguments and sys.stdin.isatty():
             raise ConnormError('Give some text or files, as in: connorm link "bad headaches"')
         for number, argument in enumerate(self.arguments, 1):
-            if not is_path(argument):
+            is_lone_word = is_a_job and len(argument.split()) == 1
+            if argument == "-" or not (is_path(argument) or is_lone_word or self.text_column):
                 continue
             if not os.path.exists(argument):
                 # With spaces in it, it may be a note after all, which must not be shown.
@@ -65,13 +68,13 @@ class Notes:
                     f"{argument} holds no .txt, .jsonl or .parquet files. Its CSV, TSV and xlsx "
                     "files are read with --text-column."
                 )
-            if plain_suffix(path) in (".json", *_DOCUMENT_SUFFIXES) and not self.jsonl:
+            if plain_suffix(path) in _OTHER_SUFFIXES and not self.jsonl:
                 raise ConnormError(
                     f"{argument} is not plain text. Save it as text or as JSON Lines, which take "
                     "the extension .jsonl or the option --jsonl-input."
                 )
-            if plain_suffix(path) in SHEET_SUFFIXES:
-                next(self._from_table(path), None)
+            if plain_suffix(path) in TABLE_SUFFIXES:
+                next(table_notes(path, self.text_column, self.id_column, self.encoding), None)
 
     def __iter__(self) -> Iterator[Note]:
         for number, argument in enumerate(self.arguments or ["-"], 1):
@@ -85,16 +88,29 @@ class Notes:
 
     def _files(self, path: Path) -> Iterator[Path]:
         if not path.is_dir():
-            return iter([path])
+            yield path
+            return
         # A table beside the notes is more likely a list of them, unless its column is named.
-        tables = SHEET_SUFFIXES if self.text_column else (".parquet",)
-        return (f for f in files_in(path) if plain_suffix(f) in (".txt", *_JSON_LINES, *tables))
+        suffixes = (".txt", *_JSON_LINES, *(TABLE_SUFFIXES if self.text_column else [".parquet"]))
+        skipped: Counter[str] = Counter()
+        for file in files_in(path):
+            if plain_suffix(file) in suffixes:
+                yield file
+            elif file.suffix:
+                skipped[plain_suffix(file)] += 1
+        if skipped:
+            kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in skipped.most_common(5))
+            logger.warning("Files in %s that were not read: %s.", path, kinds)
 
     def _from_file(self, path: Path) -> Iterator[Note]:
-        lines = read_lines(path, self.encoding or DEFAULT_ENCODING)
-        is_jsonl = self.jsonl or plain_suffix(path) in _JSON_LINES
-        is_table, rest = plain_suffix(path) in SHEET_SUFFIXES, ""
-        notes = self._from_table(path) if is_table else self._from_lines(str(path), lines, is_jsonl)
+        is_jsonl, rest = self.jsonl or plain_suffix(path) in _JSON_LINES, ""
+        if plain_suffix(path) in TABLE_SUFFIXES:
+            notes = table_notes(path, self.text_column, self.id_column, self.encoding)
+        else:
+            # One line's wrong bytes must not cost the other lines.
+            errors = "surrogateescape" if is_jsonl else "strict"
+            lines = read_lines(path, self.encoding or DEFAULT_ENCODING, errors)
+            notes = self._from_lines(str(path), lines, is_jsonl)
         try:
             for note in notes:
                 yield note
@@ -116,57 +132,32 @@ class Notes:
 
     def _from_lines(self, source: str, lines: Iterable[str], is_jsonl: bool) -> Iterator[Note]:
         if not is_jsonl:
-            yield Note(source, "".join(lines))
+            text = "".join(lines)
+            if text.count("\0") > len(text) / 3:
+                raise ConnormError(f"{source} looks like UTF-16. Name that with --encoding.")
+            yield Note(source, text)
             return
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
-                    yield self._from_object(
-                        parse_json(line.strip(), source, number - 1), source, number
-                    )
+                    yield self._from_json(line.strip(), source, number)
             except ConnormError as error:
                 yield Note(f"{source}:{number}", "", str(error))
 
-    def _from_object(self, record: Any, source: str, number: int) -> Note:
-        record, key = record if isinstance(record, dict) else {}, self.text_column or "text"
-        note_id = record.get(self.id_column or "id", f"{source}:{number}")
-        if self.id_column and self.id_column not in record:
-            return Note(note_id, "", f'{source}, line {number}: there is no "{self.id_column}".')
-        if not isinstance(record.get(key, 0), str | None):
+    def _from_json(self, line: str, source: str, number: int) -> Note:
+        place = f"{source}, line {number}"
+        if _UNDECODED.search(line):
+            raise ConnormError(f"{place} has another encoding. Name it with --encoding.")
+        record = parse_json(line, source, number - 1)
+        text_key, id_key = self.text_column or "text", self.id_column or "id"
+        fields = record if isinstance(record, dict) else {}
+        fields = {header_key(key): value for key, value in fields.items()} | fields
+        text_key, id_key = (k if k in fields else header_key(k) for k in (text_key, id_key))
+        if self.id_column and id_key not in fields:
+            raise ConnormError(f'{place}: there is no "{self.id_column}". Check --id-column.')
+        note = Note.of(f"{source}:{number}", fields.get(text_key), fields.get(id_key))
+        if text_key not in fields:
+            key = self.text_column or "text"
             cause = f'expected an object with a "{key}" string. --text-column names another key.'
-            return Note(note_id, "", f"{source}, line {number}: {cause}")
-        return Note(note_id, record[key] or "")
-
-    def _from_table(self, path: Path) -> Iterator[Note]:
-        wanted = header_key(self.text_column or "text")
-        rows: Iterable[tuple[int, Sequence[Any]]]
-        if plain_suffix(path) == ".parquet":
-            header = parquet_header(path)
-            columns = self._columns(path, header)
-            rows = enumerate(parquet_rows(path, [header[column] for column in columns]), 1)
-        else:
-            sheet = open_sheet(
-                path, lambda keys: wanted in keys, encoding=self.encoding, prose=True
-            )
-            columns = self._columns(path, sheet.header)
-            rows = ((number, [cells[at] for at in columns]) for number, cells in sheet.rows())
-        for number, (text, *ids) in rows:
-            given = ids[0] if ids and ids[0] not in (None, "") else f"{path}:{number}"
-            note_id = given if type(given) is int else str(given)
-            if isinstance(text, str | None):
-                yield Note(note_id, str(text or ""))
-            else:
-                yield Note(note_id, "", f"{path}: its text is {type(text).__name__}, not a string.")
-
-    def _columns(self, path: Path, header: list[str]) -> list[int]:
-        """The text's, and the ID's if there is one."""
-        keys = list(map(header_key, header))
-        text, note_id = self.text_column or "text", self.id_column or "id"
-        if header_key(text) not in keys:
-            raise ConnormError(
-                f"{path} is a table with no column {text!r}. Name a column of notes with "
-                "--text-column, or one of terms with --column."
-            )
-        if self.id_column and header_key(note_id) not in keys:
-            raise ConnormError(f"{path} has no column {note_id!r}. Check --id-column.")
-        return [keys.index(key) for key in map(header_key, (text, note_id)) if key in keys]
+            return note._replace(error=f"{place}: {cause}")
+        return note

@@ -11,7 +11,7 @@ from ..errors import ConnormError
 from ..pipeline import ConceptNormalizer
 from ..pipeline.whole import find_normalizer
 from ..terminology import Terminology
-from .notes import Note
+from .note import Note
 
 Record = dict[str, Any]
 Describe = Callable[[Doc, ConceptNormalizer], list[Record]]

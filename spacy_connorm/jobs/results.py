@@ -10,6 +10,8 @@ from .records import Record
 
 logger = logging.getLogger("spacy_connorm")
 
+NUMBER_COLUMNS = {"start": "int64", "end": "int64", "score": "float64"}
+
 
 def write_jsonl(records: Iterable[Record], file: TextIO) -> None:
     for record in records:
@@ -17,11 +19,22 @@ def write_jsonl(records: Iterable[Record], file: TextIO) -> None:
 
 
 def mention_rows(records: Iterable[Record], attributes: Sequence[str]) -> Iterator[list[Any]]:
-    yield ["note", "start", "end", "text", "concept_id", "concept_name", "score", *attributes]
+    titles = ["start", "end", "text", "concept_id", "concept_name", "score", *attributes]
+    yield ["note", *titles, "error"]
     for record in records:
+        if record["error"]:
+            yield [str(record["id"]), *[""] * len(titles), record["error"]]
         for m in record["mentions"]:
             link = ["|".join(m["cuis"]), m["name"] or "", m["score"]]
-            yield [str(record["id"]), m["start"], m["end"], m["text"], *link, *attribute_cells(m)]
+            yield [
+                str(record["id"]),
+                m["start"],
+                m["end"],
+                m["text"],
+                *link,
+                *attribute_cells(m),
+                "",
+            ]
 
 
 def attribute_cells(mention: Record) -> list[str]:
@@ -33,13 +46,14 @@ class Tally:
     """Counts the notes that pass, and those that failed."""
 
     def __init__(self) -> None:
-        self.notes = self.failed = 0
+        self.notes = self.mentions = self.failed = 0
         self._first_failure = ""
 
     def count(self, records: Iterable[Record]) -> Iterator[Record]:
         """A job in which every note fails has no result."""
         for record in records:
             self.notes += 1
+            self.mentions += len(record["mentions"])
             if record["error"]:
                 self.failed += 1
                 self._first_failure = self._first_failure or _failure(record)

@@ -15,7 +15,7 @@ from spacy.tokens.underscore import Underscore
 
 from ..errors import ConnormError
 from ..transformer import use_one_thread
-from .notes import Note
+from .note import Note
 from .records import Describe, Record, batches, link_batch
 
 _BATCHES_PER_PROCESS = 3

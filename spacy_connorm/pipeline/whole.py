@@ -23,8 +23,8 @@ _SPACYS_FILES: dict[str, Callable[[Path], Any]] = {
     "vocab/strings.json": srsly.read_json,
     "vocab/vectors": np.load,
     "vocab/vectors.cfg": srsly.read_json,
-    "vocab/key2row": srsly.read_msgpack,
-    "vocab/lookups.bin": srsly.read_msgpack,
+    "vocab/key2row": lambda path: dict(srsly.read_msgpack(path)),
+    "vocab/lookups.bin": lambda path: dict(srsly.read_msgpack(path)),
 }
 
 

@@ -1,7 +1,7 @@
 """Tables as people save them: CSV, TSV and Excel."""
 
 from .cells import check_id
-from .reading import SHEET_SUFFIXES, Sheet, header_key, open_sheet
-from .writing import write_sheet
+from .reading import Sheet, header_key, open_sheet
+from .writing import SHEET_SUFFIXES, write_sheet
 
 __all__ = ["SHEET_SUFFIXES", "Sheet", "check_id", "header_key", "open_sheet", "write_sheet"]

@@ -1,8 +1,7 @@
 """Parquet files, read and written a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from ..files import open_input
 _ROWS_PER_READ = 256
 _ROWS_PER_GROUP = 50_000
 _BUFFER_BYTES = 2**20
-_NUMBERS = {int: "int64", float: "float64"}
 
 
 @contextmanager
@@ -40,19 +38,15 @@ def parquet_rows(path: Path, columns: Sequence[str]) -> Iterator[tuple]:
             yield from zip(*(batch[name].to_pylist() for name in columns), strict=True)
 
 
-def write_parquet(path: Path, rows: Iterable[Sequence[Any]]) -> None:
-    """The first row is the header. A column holds text, unless its first values are numbers."""
+def write_parquet(path: Path, rows: Iterable[Sequence[Any]], numbers: Mapping[str, str]) -> None:
+    """The first row is the header."""
     arrow, parquet = _libraries()
     rows = iter(rows)
-    header, groups = next(rows), minibatch(rows, _ROWS_PER_GROUP)
-    first: list = next(groups, [])
-    kinds = [
-        next((_NUMBERS[type(row[at])] for row in first if type(row[at]) in _NUMBERS), "string")
-        for at in range(len(header))
-    ]
+    header = next(rows)
+    kinds = [numbers.get(title, "string") for title in header]
     schema = arrow.schema(zip(header, kinds, strict=True))
     with parquet.ParquetWriter(path, schema) as writer:
-        for group in filter(None, chain([first], groups)):
+        for group in minibatch(rows, _ROWS_PER_GROUP):
             columns = [
                 [None if cell == "" else str(cell) if kind == "string" else cell for cell in cells]
                 for kind, cells in zip(kinds, zip(*group, strict=True), strict=True)

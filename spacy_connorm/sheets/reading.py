@@ -16,7 +16,9 @@ from .parquet import parquet_header, parquet_rows
 
 logger = logging.getLogger("spacy_connorm")
 
-SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+_UNREADABLE_SUFFIXES = (".xls", ".ods", ".numbers")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES, *_UNREADABLE_SUFFIXES)
 MAX_UNZIPPED_BYTES = 2 * 10**9
 _HEADER_WITHIN = 100
 _SAMPLE_BYTES = 4_000_000
@@ -35,6 +37,9 @@ class Sheet:
     _rows_below: Callable[[int], Iterator[Row]]
     _header_line: int
 
+    def unchecked_rows(self) -> Iterator[Row]:
+        return self._rows_below(self._header_line)
+
     def rows(self, keep_all: bool = False) -> Iterator[Row]:
         """The numbered rows below the header, each at least as wide as it.
 
@@ -42,12 +47,12 @@ class Sheet:
         """
         width = len(self.header)
         empty: list[Row] = []
-        for number, cells in self._rows_below(self._header_line):
+        for number, cells in self.unchecked_rows():
             if width and cells == self.header and not keep_all:
                 continue
             if self.delimiter and width and any(cell.strip() for cell in cells[width:]):
                 raise self.error(
-                    number, f"the row has more cells than the header. {_QUOTING_ADVICE}"
+                    number, f"the row has more cells than the header. {QUOTING_ADVICE}"
                 )
             row = number, cells + [""] * (width - len(cells))
             if any(cell.strip() for cell in cells):
@@ -69,7 +74,7 @@ class Sheet:
         return ConnormError(f"{self.path}, {'line' if self.delimiter else 'row'} {number}: {cause}")
 
 
-_QUOTING_ADVICE = (
+QUOTING_ADVICE = (
     "Put a cell that holds the separator or a quotation mark in quotation marks, and double "
     "those inside it."
 )
@@ -98,15 +103,18 @@ def open_sheet(
         header = parquet_header(path)
         found = header if is_header(list(map(header_key, header))) else []
         return Sheet(path, found, "", lambda _: _parquet_rows(path, header), 0)
-    if plain_suffix(path) in (".xls", ".ods", ".numbers"):
+    if plain_suffix(path) in _UNREADABLE_SUFFIXES:
         raise ConnormError(f"{path} is in a format that cannot be read. Save it as xlsx or CSV.")
     readings: list[tuple[str, Callable[[int], Iterator[Row]]]]
-    if plain_suffix(path) in (".xlsx", ".xlsm"):
-        readings = [("", partial(_workbook_rows, path, name)) for name in _sheet_names(path, sheet)]
+    if plain_suffix(path) in WORKBOOK_SUFFIXES:
+        readings = [("", partial(_workbook_rows, path, name)) for name in sheet_names(path, sheet)]
         heads = [list(islice(rows(0), _HEADER_WITHIN)) for _, rows in readings]
     else:
         encoding = encoding or _encoding_of(path)
         lines = list(islice(read_lines(path, encoding), _HEADER_WITHIN))
+        if prose:
+            # Further down, a line of a note could look like a header.
+            lines = lines[: next((n for n, line in enumerate(lines, 1) if line.strip()), 0)]
         readings = [(d, partial(_text_rows, path, encoding, d, prose)) for d in _DELIMITERS]
         heads = [list(_loosely_parsed(lines, delimiter)) for delimiter in _DELIMITERS]
     headers = [
@@ -159,7 +167,7 @@ def _loosely_parsed(lines: list[str], delimiter: str) -> Iterator[Row]:
 def _text_rows(
     path: Path, encoding: str, delimiter: str, prose: bool, skipped: int
 ) -> Iterator[Row]:
-    def parse(quoted: bool) -> Iterator[Row]:
+    def parse(quoted: bool, wary: bool = not prose) -> Iterator[Row]:
         reader = csv.reader(
             islice(read_lines(path, encoding), skipped, None),
             delimiter=delimiter,
@@ -170,19 +178,20 @@ def _text_rows(
         start = skipped + 1
         try:
             for cells in reader:
-                is_suspect = quoted and not prose and reader.line_num + skipped > start
-                if is_suspect and _holds_rows(cells, delimiter):
+                if wary and reader.line_num + skipped > start and _holds_rows(cells, delimiter):
                     raise csv.Error("a quotation mark opens a cell that swallows the next rows")
                 yield start, cells
                 start = skipped + reader.line_num + 1
         except csv.Error as error:
-            raise _BadQuoting(f"{path}, line {start}: {error}. {_QUOTING_ADVICE}") from None
+            raise _BadQuoting(f"{path}, line {start}: {error}. {QUOTING_ADVICE}") from None
 
     # A spreadsheet quotes the cells of a TSV. A program rarely does, and leaves bare marks in them.
     try:
-        quoted = delimiter != "\t" or all(parse(quoted=True))
+        quoted = delimiter != "\t" or all(parse(quoted=True, wary=True))
     except _BadQuoting:
-        quoted = False
+        # Notes may run over several lines, unless every line is a whole row.
+        widths = {len(cells) for _, cells in parse(quoted=False) if cells} if prose else {0}
+        quoted = len(widths) > 1 or widths == {1}
     return parse(quoted)
 
 
@@ -195,7 +204,7 @@ class _BadQuoting(ConnormError):
     pass
 
 
-def _sheet_names(path: Path, wanted: str | None) -> list[str]:
+def sheet_names(path: Path, wanted: str | None = None) -> list[str]:
     from openpyxl import load_workbook
 
     with open_input(path) as file:
@@ -235,5 +244,7 @@ def _parquet_rows(path: Path, header: list[str]) -> Iterator[Row]:
 
 def _cell_text(value: object, number_format: str | None) -> str:
     if value is None or isinstance(value, str):
-        return value or ""
+        from openpyxl.utils.escape import unescape
+
+        return unescape(value or "")
     return TypedCell.of(value, number_format or "")

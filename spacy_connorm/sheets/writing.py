@@ -1,7 +1,7 @@
 import csv
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -9,22 +9,33 @@ from ..errors import ConnormError
 from ..files import plain_suffix, replacing, writing_text
 from .parquet import write_parquet
 
+SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*(?:[eE][+-]?\d+)?\s*%?")
-_WORKBOOK_ROWS = 2**20
+_WORKBOOK_ROWS, _CELL_LENGTH = 2**20, 32_767
 
 Rows = Iterable[Sequence[str | float]]
 
 
-def write_sheet(path: Path | None, rows: Rows, delimiter: str = ",") -> None:
-    """Write CSV, TSV, xlsx or Parquet, by the extension. No text in it runs as a formula."""
+def write_sheet(
+    path: Path | None, rows: Rows, delimiter: str = ",", numbers: Mapping[str, str] | None = None
+) -> None:
+    """Write CSV, TSV, xlsx or Parquet, by the extension. No text in it runs as a formula.
+
+    numbers: For Parquet, the Arrow type of each column that is no text.
+    """
     if path is None:
         _write_text(sys.stdout, rows, delimiter)
         return
     suffix = plain_suffix(path)
-    if suffix in (".xlsx", ".parquet"):
+    if suffix == ".xlsx":
         with replacing(path) as draft:
-            (_write_workbook if suffix == ".xlsx" else write_parquet)(draft, rows)
+            _write_workbook(draft, rows)
+        return
+    if suffix == ".parquet":
+        with replacing(path) as draft:
+            write_parquet(draft, rows, numbers or {})
         return
     if suffix in (".tsv", ".csv"):
         delimiter = "\t" if suffix == ".tsv" else delimiter.replace("\t", ",")
@@ -44,7 +55,6 @@ def _write_text(file: TextIO, rows: Rows, delimiter: str) -> None:
 def _write_workbook(path: Path, rows: Rows) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("Links")
@@ -54,13 +64,16 @@ def _write_workbook(path: Path, rows: Rows) -> None:
         # A number shown with leading zeros is an ID, and stays as it was shown.
         if not isinstance(value, str) and not re.match(r"0\d", str(content)):
             return value
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(content)))
+        cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", str(content)))
         cell.data_type = "s"
         return cell
 
     for number, row in enumerate(rows):
-        if number == _WORKBOOK_ROWS:
+        if number == _WORKBOOK_ROWS or any(len(str(cell)) > _CELL_LENGTH for cell in row):
             sheet.close()
-            raise ConnormError(f"A workbook takes {_WORKBOOK_ROWS:,} rows. Write CSV or Parquet.")
+            raise ConnormError(
+                f"A workbook takes {_WORKBOOK_ROWS:,} rows, and {_CELL_LENGTH:,} characters in a "
+                "cell. Write CSV or Parquet."
+            )
         sheet.append([as_cell(content) if content != "" else None for content in row])
     workbook.save(path)

@@ -36,13 +36,16 @@ def test_the_reasons_add_up_to_the_odds(explain):
     ("arguments", "expected"),
     [
         (["type 3 diabetes"], "Dropped for saying otherwise: Type 1 diabetes; Type 2 diabetes"),
-        (["h/o afib"], 'Read as (prior 1.00): "atrial fibrillation"'),
-        (["MS", "--context", "mitral stenosis (MS). MS again"], '"MS" is "mitral stenosis"'),
+        (["h/o afib"], ': "atrial fibrillation" Stage'),
+        (
+            ["MS", "--context", "mitral stenosis (MS). MS again. SYMPTOMS"],
+            '"MS" is "mitral stenosis"',
+        ),
         (["cold", "--threshold", "0.9"], "no concept reaches the threshold of 0.90"),
         (["xyzzy"], "no concept is a candidate"),
         (["?"], "It is not searched"),
         (["\x1b[2J[bold]pain"], "[bold]pain"),
-        (["MS", "--context", "secret"], "must hold the mention"),
+        (["MS", "--context", "secret SYMPTOMS"], "must hold the mention"),
     ],
 )
 def test_it_says_why(explain, arguments, expected):

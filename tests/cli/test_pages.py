@@ -101,7 +101,7 @@ def test_the_page_of_an_evaluation(browser, connorm, saved, nlp, tmp_path):
         "Wrongly CUI-less: 1",
     ]
     rows = texts(browser, ".errors tbody tr")
-    assert rows[0].split()[:3] == ["3", "sore", "nut"] and f"{MARKUP} a fever today" in rows[2]
+    assert rows[0].split()[:3] == ["3", "sore", "nut"] and f"{MARKUP[5:]} a fever today" in rows[2]
     assert texts(browser, "#coverage circle") and texts(browser, "#reliability circle")
 
     browser.find_element(By.ID, "search").send_keys("Headache")

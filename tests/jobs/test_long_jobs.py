@@ -11,10 +11,11 @@ import pyarrow.parquet
 import pytest
 import spacy
 from helpers import pipeline, python, write
+from openpyxl import Workbook
 from spacy.language import Language
 
 from spacy_connorm.jobs import workers
-from spacy_connorm.jobs.notes import Note
+from spacy_connorm.jobs.note import Note
 from spacy_connorm.jobs.records import link_batch, mention_records
 
 TEXTS = ["Chest pain.", '  A "heart attack",\r\nD1, pain\n\nheadache', "", "Nothing here", None]
@@ -83,6 +84,50 @@ def test_failed_notes_are_named_and_the_rest_go_on(connorm, saved, tmp_path, cap
     ]
     assert 'Note "n1" failed: It is over' in caplog.text
     assert "secret" not in caplog.text + result.error + (tmp_path / "o.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("n.tsv", b'id\ttext\n1\t"a headache\n2\tpain, 5 11"\n', {"1": "S4", "2": "S2"}),
+        ("n.tsv", b'id\ttext\n1\t"pain\nNa\t140\nok"\n2\tMI\n', {"1": "S2", "2": "D1"}),
+        ("n.csv", b"id,text\n1,a, b\n2\n3,pain\n", {"n.csv:2": "!", "n.csv:3": "!", "3": "S2"}),
+        ("n.csv", b"id;text\n1,23457E+15;MI\n;pain\n", {"n.csv:2": "!", "n.csv:3": "S2"}),
+        ("n.jsonl", b'{"text": "\xe9"}\n{"ID": 7, "Text": "MI"}\n', {"n.jsonl:1": "!", "7": "D1"}),
+    ],
+)
+def test_no_row_is_lost_or_given_to_another_note(
+    connorm, saved, tmp_path, monkeypatch, name, content, expected
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_bytes(content)
+    assert connorm("link", name, "-p", saved, "-o", "o.csv").ok == ("!" not in expected.values())
+    rows = csv.DictReader((tmp_path / "o.csv").read_text("utf-8-sig").splitlines())
+    assert {row["note"]: "!" if row["error"] else row["concept_id"] for row in rows} == expected
+
+
+def test_every_sheet_of_a_workbook_is_read_as_excel_wrote_it(connorm, saved, tmp_path, caplog):
+    workbook = Workbook()
+    for number, text in enumerate(["chest_x000D_\npain", "headache"]):
+        sheet = workbook.create_sheet()
+        sheet.append(["id", "text"])
+        sheet.append([number, text])
+    (folder := tmp_path / "notes").mkdir()
+    workbook.save(folder / "n.xlsx")
+    write(folder / "~$n.xlsx", "lock")
+    write(folder / "scan.pdf", "")
+    output = tmp_path / "o.jsonl"
+    assert connorm("link", folder, "--text-column", "text", "-p", saved, "-o", output).ok
+    assert [(r["id"], r["mentions"][0]["cui"]) for r in records(output)] == [
+        ("0", "S1"),
+        ("1", "S4"),
+    ]
+    assert "not read: 1 .pdf" in caplog.text
+
+
+def test_a_line_of_a_note_is_no_header(connorm, saved, tmp_path):
+    table = write(tmp_path / "n.csv", 'id,note\n1,"Plan:\ntext\npain"\n')
+    assert "no column 'text'" in connorm("link", table, "-p", saved).error
 
 
 @Language.component("test_quotes_its_note")

@@ -105,11 +105,21 @@ def test_at_no_step_of_a_save_is_the_pipeline_missing(nlp, tmp_path):
 def test_whichever_file_is_damaged_is_named(nlp, tmp_path, damage):
     nlp.to_disk(tmp_path / "whole")
     paths = [path.relative_to(tmp_path / "whole") for path in files.files_in(tmp_path / "whole")]
+    # spaCy does without these, which hold nothing here.
+    optional = ("vectors", "key2row", "lookups") if damage is Path.unlink else ()
+    paths = [path for path in paths if path.stem not in optional]
     for path in (p for p in paths if p.suffix != ".npy" or "names" in p.name):
         copy = shutil.copytree(tmp_path / "whole", tmp_path / f"without-{path.name}")
         damage(copy / path)
         with pytest.raises(ConnormError, match=f"{path} is missing or damaged"):
             load_pipeline(copy)
+
+
+def test_damage_that_keeps_a_files_size_is_named(saved):
+    path = saved / "concept_normalizer" / "index.token_norms.npy"
+    path.write_bytes(path.read_bytes()[:-4] + bytes(4))
+    with pytest.raises(ConnormError, match="token_norms.npy is missing or damaged"):
+        spacy.load(saved)
 
 
 def train(nlp):

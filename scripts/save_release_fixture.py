@@ -1,0 +1,96 @@
+"""Save a tiny pipeline with every kind of saved part, which all later releases must open.
+
+Run it once for each new format version, and keep the earlier archives.
+"""
+
+import json
+import random
+import shutil
+import string
+import tempfile
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+
+import spacy
+import torch
+from spacy.training import Example
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from spacy_connorm.storage import FORMAT_VERSION
+
+ARCHIVE = Path(__file__).parent.parent / "tests" / "released" / f"format-{FORMAT_VERSION}"
+TERMS = """id,name,types,alt_ids,synonyms,parents,xrefs,definition
+D1,Myocardial infarction,Disease,OLD1,heart attack|MI,,UMLS:C0027051,Death of heart muscle
+D2,Type 2 diabetes,Disease,,T2 diabetes mellitus,,,
+D3,Kidney failure,Disease,,renal failure,,,
+D4,Kidney stone,Disease,,renal stone,,,
+D5,Common cold,Disease,,cold,,,
+D6,β-Thalassemia,Disease,,,,,
+D7,Gout,Disease,,,,,
+S1,Pain,Symptom,,,,,
+S2,Chest pain,Symptom,,,S1,,
+S3,Kidney pain,Symptom,,,S1,,
+S4,Feeling chilly,Symptom,,cold,,,
+"""
+TRAINING = {
+    "sugar trouble": "D2",
+    "sore chest": "S2",
+    "bad day": "NIL",
+    "stones and failure": "D3|D4",
+}
+MENTIONS = ["MI", "renal pain", "chest pains", "hart attack", "cold", "beta thalassemia", "gout"]
+MENTIONS += [*TRAINING, "ticker trouble", "zebra fever", "T2DM", "pain", "kidney and chest pain"]
+NOTE = "H/o heart attack and T2DM, now with a sore chest and zebra fever."
+
+
+def save_tiny_bert(folder):
+    characters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
+    pieces += [f"##{character}" for character in characters]
+    BertTokenizer(vocab={piece: row for row, piece in enumerate(pieces)}).save_pretrained(folder)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "max_position_embeddings": 32}
+    config = BertConfig(vocab_size=len(pieces), num_hidden_layers=1, num_attention_heads=1, **sizes)
+    BertModel(config).save_pretrained(folder)
+
+
+def make_pipeline():
+    Path("terms.csv").write_text(TERMS, "utf-8")
+    save_tiny_bert("bert")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("concept_spotter")
+    config = {"terminology": "terms.csv", "encoder": {"name": "bert"}, "model": {"name": "bert"}}
+    config |= {"generator": {"dense": True}, "decision": {"held_out_share": 0.0}}
+    normalizer, examples = nlp.add_pipe("concept_normalizer", config=config), []
+    for text, ids in TRAINING.items():
+        doc = nlp.make_doc(text)
+        doc.ents = [doc.char_span(0, len(text), "PROBLEM", ids)]
+        examples.append(Example(nlp.make_doc(text), doc))
+    nlp.update(examples, sgd=nlp.initialize(lambda: examples))
+    normalizer.add_names("D1", ["ticker trouble"])
+    normalizer.add_concept("X1", ["zebra fever"], types="Disease")
+    normalizer.remove_concepts("D7")
+    normalizer.correct({"pain": []})
+    # Four mentions are too few to weigh the ranker on, and it should be heard.
+    decision = normalizer.linker.decision
+    decision.parameters = replace(decision.parameters, with_ranker={"generator": 1, "ranker": 0.5})
+    return nlp, normalizer
+
+
+if __name__ == "__main__":
+    random.seed(0)
+    torch.manual_seed(0)
+    archive = ARCHIVE.resolve()
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        nlp, normalizer = make_pipeline()
+        Path("saved").mkdir()
+        nlp.to_disk("saved/pipeline")
+        links = zip(MENTIONS, normalizer.normalize(MENTIONS), strict=True)
+        expected = {
+            "links": {text: [link.cuis, link.score] for text, link in links},
+            "note": NOTE,
+            "entities": [[ent.text, ent._.cui] for ent in nlp(NOTE).ents],
+            "concepts": [vars(concept) for concept in normalizer.terminology.values()],
+        }
+        Path("saved/expected.json").write_text(json.dumps(expected, indent=1))
+        shutil.make_archive(str(archive), "gztar", "saved")
