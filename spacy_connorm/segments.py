@@ -30,6 +30,12 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return steps.cumsum(out=steps)
 
 
+def slices(owners: np.ndarray, count: int) -> list[slice]:
+    """Where each of `count` lists stands."""
+    bounds = offsets_of(np.bincount(owners, minlength=count)).tolist()
+    return list(map(slice, bounds, bounds[1:]))
+
+
 def is_first(values: np.ndarray) -> np.ndarray:
     """Whether each value starts a run of equal ones."""
     starts = np.ones(len(values), bool)

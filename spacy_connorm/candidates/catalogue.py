@@ -6,13 +6,12 @@ An answer's code is its concept's row, or else a number after all concepts.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
 from ..segments import first_of_each, offsets_of, ranges
 from ..terminology import Terminology
-from ..terminology.arrays import Ragged, Strings, hash_strings
+from ..terminology.arrays import Ragged, Strings, hash_strings, numbered
 from ..terminology.folding import is_code
 from .keys import Keys
 from .lexicon import Lexicon
@@ -86,10 +85,7 @@ class Catalogue:
 
     def similar_to(self, texts: Sequence[Sequence[str]], efforts: np.ndarray) -> Iterator[Similar]:
         """For lists of distinct stems. `efforts` multiply the number of names that are scored."""
-        words = list(dict.fromkeys(chain.from_iterable(texts)))
-        places = dict(zip(words, range(len(words)), strict=True))
-        positions = np.fromiter(map(places.__getitem__, chain.from_iterable(texts)), int)
-        spelled = Ragged(positions, offsets_of(np.fromiter(map(len, texts), int)))
+        words, spelled = numbered(texts)
         weights = self.lexicon.weights[self.lexicon.ids(words)]
         for index, first in self._indexes:
             for found in index.similar_to(words, weights, spelled, efforts):
@@ -106,6 +102,8 @@ class Catalogue:
         extra, own = self._extra.bags.find(bags), self._index.bags.find(bags)
         positions = np.append(extra[0], own[0])
         order = np.argsort(positions, kind="stable")
+        # "The" and "in" have no content words, and are not the same for that.
+        order = order[bags[positions[order]] != 0]
         return positions[order], np.append(extra[1] + self.size, own[1])[order]
 
     def with_bag(self, bag: int) -> list[int]:

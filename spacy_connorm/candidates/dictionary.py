@@ -96,6 +96,7 @@ class Dictionary:
             self.concept_counts.update(dict.fromkeys(answer, count))
 
     def _add(self, name: Name) -> None:
+        name = name._replace(text=name.text.encode("utf-8", "replace").decode())
         twins = self._extra_by_key[name.key]
         identity = name.text.lower(), name.answer, name.kind
         if all((twin.text.lower(), twin.answer, twin.kind) != identity for twin in twins):

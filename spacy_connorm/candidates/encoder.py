@@ -82,8 +82,11 @@ class Encoder:
             ):
                 candidate.evidence["context"] = float(lead) if candidate.answer else 0.0
 
-    def mark_changed(self) -> None:
+    def clear_cache(self) -> None:
         self._vectors.clear()
+
+    def mark_changed(self) -> None:
+        self.clear_cache()
         self.revision += 1
 
     def state(self) -> State:

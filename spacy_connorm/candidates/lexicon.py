@@ -77,8 +77,7 @@ class Lexicon:
         if is_own.all():
             return words
         extra = self._extra.postings.features.take(entries[~is_own] - len(self._own.keys))
-        both = words.followed_by(Ragged(self._extra_ids[extra.values], extra.offsets))
-        return both.take(np.where(is_own, is_own.cumsum(), (~is_own).cumsum() + len(words)) - 1)
+        return words.merged(Ragged(self._extra_ids[extra.values], extra.offsets), is_own)
 
     def content_of(self, entries: np.ndarray) -> Ragged:
         """The same without the function words."""

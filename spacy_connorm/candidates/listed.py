@@ -25,8 +25,15 @@ class Listed:
 
     @cached_property
     def entries(self) -> Ragged:
-        """All the names of each candidate that its mention may see."""
-        entries = self.dictionary.catalogue.entries_of(self.codes)
+        """Each candidate's names that its mention may see. Of CUI-less, only those that matched."""
+        is_named = np.array([bool(candidate.answer) for candidate in self.candidates], bool)
+        entries = self.dictionary.catalogue.entries_of(self.codes[is_named])
+        if not is_named.all():
+            matched = [[name.entry for name in c.names] for c in self.candidates if not c.answer]
+            values = np.array([entry for row in matched for entry in row], int)
+            entries = entries.merged(
+                Ragged.group(owners_of(matched), values, len(matched)), is_named
+            )
         if not any(query.is_restricted for query in self.queries):
             return entries
         return entries.select(visible(self.queries, self.owners[entries.owners()], entries.values))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..segments import first_of_each, is_first, offsets_of, pairs, ranks
+from ..segments import first_of_each, is_first, pairs, ranks, slices
 from .dictionary import Dictionary
 from .records import Candidate, Matches
 
@@ -72,8 +72,7 @@ class Pool:
                 _evidence(rows, found, len(chosen)),
             )
         )
-        bounds = offsets_of(np.bincount(queries[firsts], minlength=len(self.closed))).tolist()
-        return list(map(candidates.__getitem__, map(slice, bounds, bounds[1:])))
+        return [candidates[own] for own in slices(queries[firsts], len(self.closed))]
 
     def _names(self, rows: np.ndarray, entries: np.ndarray, leads: np.ndarray) -> list[list]:
         """For each candidate, each stage's best name."""
@@ -81,8 +80,7 @@ class Pool:
         kept = kept[np.argsort(rows[kept], kind="stable")]
         kept = kept[first_of_each(pairs(rows[kept], entries[kept]))]
         names = self._dictionary.names(entries[kept])
-        bounds = offsets_of(np.bincount(rows[kept])).tolist()
-        return list(map(names.__getitem__, map(slice, bounds, bounds[1:])))
+        return [names[own] for own in slices(rows[kept], 0)]
 
 
 def _evidence(rows: np.ndarray, found: Sequence[Matches], count: int) -> list[dict[str, float]]:

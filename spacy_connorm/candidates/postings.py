@@ -9,6 +9,8 @@ from ..segments import distinct, is_first, offsets_of, pairs, unpair
 from ..terminology.arrays import Arrays, Ragged, narrow
 
 _ROWS_PER_STEP = 16_000
+# A step has a table of its queries by their features.
+_FEATURES_PER_STEP = 1500
 
 
 class Wanted(NamedTuple):
@@ -55,8 +57,9 @@ class Postings(Arrays):
         """
         counts = self._spend(wanted, budgets, floor)
         # Steps that fit the processor's cache are twice as fast as one large one.
-        before = offsets_of(counts)[wanted.queries.searchsorted(wanted.queries)]
-        starts = np.flatnonzero(is_first(before // _ROWS_PER_STEP)).tolist()
+        firsts = wanted.queries.searchsorted(wanted.queries)
+        steps = offsets_of(counts)[firsts] // _ROWS_PER_STEP + firsts // _FEATURES_PER_STEP
+        starts = np.flatnonzero(is_first(steps + wanted.queries // _FEATURES_PER_STEP)).tolist()
         for step in map(slice, starts, [*starts[1:], None]):
             queries, features = wanted.queries[step], wanted.features[step]
             rows = self.rows.take(features, counts[step]).values

@@ -14,9 +14,6 @@ from .dictionary import Dictionary
 from .records import Answer, Name
 from .substitutes import bag_hash
 
-# A search for some types also meets names of the others, and so looks at more.
-_EFFORT_WITH_TYPES = 8
-
 
 @dataclass(frozen=True)
 class Hidden:
@@ -65,7 +62,6 @@ class Query:
         self.types = types
         self.concepts = None if types is None else dictionary.terminology.type_mask(types)
         self.is_restricted = types is not None or hidden is not NOTHING_HIDDEN
-        self.effort = 1 if types is None else _EFFORT_WITH_TYPES
         self.stems = stems(mention.key)
         # The nearest entries and their cosines, while the stages need them.
         self.searches: dict[str, tuple[np.ndarray, np.ndarray]] = {}
@@ -88,7 +84,8 @@ class Query:
     def named(self, text: str) -> list[Name]:
         """The names that have these words, in any order."""
         key = self.mention.key if text == self.mention.text else fold(text)
-        entries = self.dictionary.catalogue.with_bag(bag_hash(content_stems(key)))
+        words = content_stems(key)
+        entries = self.dictionary.catalogue.with_bag(bag_hash(words)) if words else []
         return self._seen(list(map(self.dictionary.name, entries)))
 
     def names_of(self, answer: Answer) -> list[Name]:

@@ -5,28 +5,33 @@ from typing import Literal
 
 import numpy as np
 
-from ..segments import best_of_each, offsets_of, owners_of
+from ..segments import best_of_each, owners_of, slices
 from .query import Query, visible
 
 Field = Literal["tokens", "trigrams"]
 
 _FIELDS: tuple[Field, ...] = ("tokens", "trigrams")
 _SIMILAR_NAMES = 40
+# A search for some types meets names of the others too, so it goes on until it has a few.
+_EFFORTS, _ENOUGH = (8, 100, 2000), 5
 
 
 def similar_names(
     queries: Sequence[Query], field: Field
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each name, best first: its query's position, its entry and its cosine."""
-    if new := [query for query in queries if not query.searches]:
-        _search(new)
+    new = [query for query in queries if not query.searches]
+    for effort in _EFFORTS if new else ():
+        _search(new, np.array([1 if query.types is None else effort for query in new]))
+        new = [q for q in new if q.types is not None and len(q.searches["tokens"][0]) < _ENOUGH]
+        if not new:
+            break
     entries, cosines = zip(*(query.searches[field] for query in queries), strict=True)
     return owners_of(entries), np.concatenate(entries), np.concatenate(cosines)
 
 
-def _search(queries: Sequence[Query]) -> None:
+def _search(queries: Sequence[Query], efforts: np.ndarray) -> None:
     texts = [list(dict.fromkeys(query.stems)) for query in queries]
-    efforts = np.array([query.effort for query in queries])
     nothing = np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32)
     parts = {field: [nothing] for field in _FIELDS}
     for found in queries[0].dictionary.catalogue.similar_to(texts, efforts):
@@ -41,6 +46,5 @@ def _search(queries: Sequence[Query]) -> None:
         owners, entries, cosines = map(np.concatenate, zip(*parts[field], strict=True))
         best = best_of_each(owners, cosines, _SIMILAR_NAMES)
         entries, cosines = entries[best], cosines[best].round(5)
-        bounds = offsets_of(np.bincount(owners[best], minlength=len(queries))).tolist()
-        for query, own in zip(queries, map(slice, bounds, bounds[1:]), strict=True):
+        for query, own in zip(queries, slices(owners[best], len(queries)), strict=True):
             query.searches[field] = entries[own], cosines[own]

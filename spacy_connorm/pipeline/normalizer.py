@@ -321,4 +321,5 @@ class ConceptNormalizer(TrainablePipe):
 
 
 def _listed(strings: str | Iterable[str]) -> list[str]:
-    return [strings] if isinstance(strings, str) else list(strings)
+    listed = [strings] if isinstance(strings, str) else strings
+    return [string.encode("utf-8", "replace").decode() for string in listed]

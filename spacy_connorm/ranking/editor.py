@@ -39,7 +39,7 @@ class Editor:
 
     def remove_concepts(self, cuis: list[str]) -> None:
         edits, own = deepcopy(self.edits), []
-        for cui in map(self._current, cuis):
+        for cui in dict.fromkeys(map(self._current, cuis)):
             # One that the user added is simply gone, and its ID is free in a later release.
             if edits.added_concepts.pop(cui, None) is None:
                 edits.removed_concepts.append(cui)

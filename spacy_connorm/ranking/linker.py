@@ -69,6 +69,8 @@ class Linker:
             raise ConnormError(f"backend must be one of {BACKENDS}, not {backend!r}.")
         for model in self._models().values():
             use_backend(model, backend)
+        if self.encoder:
+            self.encoder.clear_cache()
         self.clear_cache()
 
     def _models(self) -> dict[str, Model]:

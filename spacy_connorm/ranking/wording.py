@@ -1,7 +1,6 @@
 """A word-by-word comparison of mentions with their candidates' names. Rare words weigh more."""
 
 from functools import lru_cache
-from itertools import chain
 from os.path import commonprefix
 
 import numpy as np
@@ -15,14 +14,13 @@ from ..segments import (
     distinct,
     highest,
     locate,
-    offsets_of,
     owners_of,
     pairs,
     ranges,
     unpair,
 )
 from ..terminology import NameKind
-from ..terminology.arrays import Ragged
+from ..terminology.arrays import Ragged, numbered
 from ..terminology.folding import content_stems, is_code
 
 Columns = dict[str, np.ndarray]
@@ -48,10 +46,7 @@ class Wording:
         self.catalogue = listed.dictionary.catalogue
         keys = [query.mention.key for query in listed.queries]
         texts = [list(dict.fromkeys(content_stems(key))) or [key] for key in keys]
-        self.words = list(dict.fromkeys(chain.from_iterable(texts)))
-        places = dict(zip(self.words, range(len(self.words)), strict=True))
-        positions = np.fromiter(map(places.__getitem__, chain.from_iterable(texts)), int)
-        self.ours = Ragged(positions, offsets_of(np.fromiter(map(len, texts), int)))
+        self.words, self.ours = numbered(texts)
         self.ids = self.catalogue.lexicon.ids(self.words)
         self.weights = self.catalogue.lexicon.weights[self.ids]
 

@@ -2,7 +2,8 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -69,9 +70,11 @@ class Ragged(Arrays):
             self.values.take(ranges(self.offsets.take(rows), lengths)), offsets_of(lengths)
         )
 
-    def followed_by(self, other: "Ragged") -> "Ragged":
+    def merged(self, other: "Ragged", is_own: np.ndarray) -> "Ragged":
+        """The rows of both, taken in the turns of a mask."""
         offsets = np.append(self.offsets, other.offsets[1:] + len(self.values))
-        return Ragged(np.append(self.values, other.values), offsets)
+        rows = np.where(is_own, is_own.cumsum(), (~is_own).cumsum() + len(self)) - 1
+        return Ragged(np.append(self.values, other.values), offsets).take(rows)
 
     def select(self, kept: np.ndarray) -> "Ragged":
         """The same rows with only the values of a mask."""
@@ -95,6 +98,14 @@ class Ragged(Arrays):
     def slice(self, start: int, stop: int) -> "Ragged":
         offsets = self.offsets[start : stop + 1]
         return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
+def numbered(texts: Sequence[Sequence[str]]) -> tuple[list[str], Ragged]:
+    """The distinct words, and each text as positions among them."""
+    words = list(dict.fromkeys(chain.from_iterable(texts)))
+    places = dict(zip(words, range(len(words)), strict=True))
+    positions = np.fromiter(map(places.__getitem__, chain.from_iterable(texts)), int)
+    return words, Ragged(positions, offsets_of(np.fromiter(map(len, texts), int)))
 
 
 def narrow(offsets: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The batched search and screening, against plain versions of the same."""
 
 import random
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -96,3 +97,36 @@ def test_a_link_does_not_depend_on_its_batch(sites):
     ]
     together = normalizer(pipeline(sites)).normalize(texts)
     assert together == [link(pipeline(sites), text) for text in texts]
+
+
+def test_a_rare_type_is_found_behind_thousands_of_names_of_another(tmp_path):
+    rows = "".join(f"{number},insulin {number},Disease\n" for number in range(2500))
+    table = write(tmp_path / "t.csv", f"id,name,types\n{rows}X,insulin glargine for pens,Drug\n")
+    component = normalizer(pipeline(table, label_types={"L": ["Drug"]}))
+    query = component.linker.query(Mention.of("insulin", "L"))
+    assert similar_names([query], "tokens")[1].tolist() == [2500]
+
+
+def test_function_words_alone_are_no_rewording_of_each_other(tmp_path):
+    nlp = pipeline(write(tmp_path / "t.csv", "id,name,synonyms\n1,Indium,In\n2,???,\n"))
+    assert link(nlp, "of the").candidates == [] and link(nlp, "In").cui == "1"
+
+
+def test_long_mentions_take_little_memory(nlp):
+    rng = random.Random(0)
+    texts = [" ".join("".join(rng.choices("aeinost", k=7)) for _ in range(60)) for _ in range(200)]
+    component = normalizer(nlp)
+    queries = [component.linker.query(Mention.of(text)) for text in texts]
+    tracemalloc.start()
+    try:
+        similar_names(queries, "trigrams")
+        assert tracemalloc.get_traced_memory()[1] < 40e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_name_with_half_a_surrogate_pair_is_saved_and_searched(terms, tiny_bert):
+    nlp = pipeline(terms, encoder={"name": tiny_bert}, generator={"dense": True})
+    normalizer(nlp).add_concept("Z", ["zebra\ud800 fever"])
+    normalizer(nlp).correct({"sore\ud800 nut": ["S4"]})
+    assert nlp.to_bytes() and link(nlp, "sore nuts").cui == "S4"

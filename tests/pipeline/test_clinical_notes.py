@@ -226,5 +226,5 @@ def test_span_attributes_reach_the_output(table, tmp_path, connorm):
     assert connorm(*command, "is_negated").out.splitlines()[2].split()[-1] == "true"
     connorm(*command, "is_negated", "-o", tmp_path / "out.csv")
     rows = (tmp_path / "out.csv").read_text("utf-8-sig").split()
-    assert [row.split(",")[-1] for row in rows] == ["is_negated", "true", "false"]
+    assert [row.split(",")[-2] for row in rows] == ["is_negated", "true", "false"]
     assert "no attribute 'is_family'" in connorm(*command, "is_family").error

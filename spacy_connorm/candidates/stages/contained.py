@@ -24,11 +24,9 @@ class Contained:
         found = np.array(list(dictionary.catalogue.found_in(words)), int).reshape(-1, 3)
         starts, ends, entries = found.T
         lengths = np.array([len(query.stems) for query in queries])
-        owners = (lengths + 1).cumsum().searchsorted(starts, "right")
-        shares, is_last = (
-            (ends - starts) / lengths[owners],
-            ends + 1 == (lengths + 1).cumsum()[owners],
-        )
+        limits = (lengths + 1).cumsum()
+        owners = limits.searchsorted(starts, "right")
+        shares, is_last = (ends - starts) / lengths[owners], ends + 1 == limits[owners]
         is_named = list(
             map(bool, dictionary.catalogue.answers(dictionary.catalogue.codes(entries)))
         )
