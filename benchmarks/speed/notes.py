@@ -29,7 +29,7 @@ def private_gigabytes(process):
 
 @app.command(hidden=True)
 def once(pipeline: Path, how: str, processes: int):
-    texts = [doc.text for doc in documents("bc5cdr")]
+    texts = [doc.text for doc in documents("bc5cdr")][:1000]
     nlp, private = spacy.load(pipeline), 0.0
     find_normalizer(nlp).warm_up()
     if how == "nlp.pipe":
@@ -46,7 +46,7 @@ def once(pipeline: Path, how: str, processes: int):
 
 @app.command()
 def processes(pipeline: Path, repeats: int = 3):
-    """BC5CDR's 1,500 abstracts from raw text, with one thread a process."""
+    """A thousand abstracts from raw text, with one thread a process."""
     print("| Through | One process, words/s | Two | Ratio | A worker's own memory, GB |")
     for how in ("nlp.pipe", "connorm link"):
         runs = {"1": [], "2": []}

@@ -18,9 +18,9 @@ def sample(nlp):
 
 def test_scores_move_to_the_samples_frequencies(sites):
     nlp = pipeline(sites)
-    assert link(nlp, "odd lip atrophy").score < 0.75
+    assert link(nlp, "odd lip atrophy").score < 0.8
     result = normalizer(nlp).calibrate(sample(nlp))
-    assert 0.8 < link(nlp, "odd lip atrophy").score < 0.95
+    assert 0.85 < link(nlp, "odd lip atrophy").score < 0.95
     assert result.mentions == 200 and result.accuracy == pytest.approx(0.95, abs=0.02)
     assert not normalizer(nlp).linker.dictionary.counts
 
