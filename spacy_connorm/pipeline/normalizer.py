@@ -16,7 +16,7 @@ from thinc.api import Optimizer, noop
 from ..errors import ConnormError
 from ..evaluation import Outcome
 from ..mentions import Mention, gold_ids, read_mentions, select_spans
-from ..ranking import Editor, EncoderTuning, Link, Linker, Trainer
+from ..ranking import Editor, EncoderTuning, Link, Linker, Trainer, saving
 from ..ranking.calibration import Calibration, calibrate
 from ..ranking.trainer import GoldDocument
 from ..storage import State, pack_state, read_state, unpack_state, write_state
@@ -252,10 +252,10 @@ class ConceptNormalizer(TrainablePipe):
     def _state(self) -> State:
         with self.linker.lock:
             self.trainer.refit()
-            return self.linker.state() | self.trainer.state() | self.editor.state()
+            return saving.save(self.linker) | self.trainer.state() | self.editor.state()
 
     def _restore(self, state: State) -> Self:
-        self.linker.restore(state)
+        saving.restore(self.linker, state)
         self.editor.restore(state)
         self.trainer.restore(state)
         return self

@@ -9,16 +9,15 @@ from typing import Any
 
 from thinc.api import Model
 
-from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Sieve, Stage
+from ..candidates import Answer, CandidateList, Dictionary, Encoder, Query, Sieve
 from ..candidates.wordings import senses_of
 from ..errors import ConnormError
 from ..mentions import Mention
 from ..mentions.shorthand import Shorthand, table_key
 from ..progress import progress
-from ..storage import State, nest, section
 from ..terminology import Terminology
 from ..terminology.folding import fold
-from ..transformer import BACKENDS, quantized_state, restore_quantized, use_backend
+from ..transformer import BACKENDS, quantized_state, use_backend
 from .composites import add_composites
 from .cross_encoder import Ranker
 from .decision import Decision
@@ -61,24 +60,24 @@ class Linker:
         self._resolver = Resolver(self)
         if generator.dense:
             generator.dense.encoder = encoder
-        decision.start(self._level())
+        decision.start(self.level())
         self.use_backend(backend)
 
     def use_backend(self, backend: str) -> None:
         if backend not in BACKENDS:
             raise ConnormError(f"backend must be one of {BACKENDS}, not {backend!r}.")
-        for model in self._models().values():
+        for model in self.models().values():
             use_backend(model, backend)
         if self.encoder:
             self.encoder.clear_cache()
         self.clear_cache()
 
-    def _models(self) -> dict[str, Model]:
+    def models(self) -> dict[str, Model]:
         owners = {"encoder": self.encoder, "ranker": self.ranker}
         models = {name: owner.model for name, owner in owners.items() if owner}
         return models | {stage.name: stage.model for stage in self.generator.trainable}
 
-    def _level(self) -> str:
+    def level(self) -> str:
         if self.encoder is None:
             return "dictionary"
         return "dense" if self.generator.dense else "encoder"
@@ -102,13 +101,17 @@ class Linker:
                 self._dictionary = Dictionary(self._checked(self._load_terminology()))
             return self._dictionary
 
+    @dictionary.setter
+    def dictionary(self, dictionary: Dictionary) -> None:
+        self._dictionary = dictionary
+
     def warm_up(self) -> None:
         _ = self.dictionary.catalogue, self.shorthand.table
         if self.encoder:
             self.encoder.model.initialize()
             if self.generator.dense:
                 self.generator.dense.index(self.dictionary).approximate.load()
-        for model in self._models().values():
+        for model in self.models().values():
             quantized_state(model)
 
     def change_terminology(
@@ -243,59 +246,6 @@ class Linker:
     def clear_cache(self) -> None:
         """To be called after any change to the names or the weights."""
         self._resolver.clear()
-
-    def state(self) -> State:
-        state = self.dictionary.state()
-        state["shorthand"] = self.shorthand.to_bytes()
-        state |= nest("decision", self.decision.state())
-        state |= nest("stages", self.generator.state(self.dictionary))
-        if self.encoder:
-            state |= nest("encoder", self.encoder.state())
-        if self.ranker and self.ranker.is_trained:
-            state["ranker"] = self.ranker.model.to_bytes()
-        for name, model in self._models().items():
-            state |= nest(f"onnx.{name}", quantized_state(model))
-        return state
-
-    def restore(self, state: State) -> None:
-        encoder = section("encoder", state)
-        if self.encoder is None and encoder:
-            raise ConnormError(
-                "This pipeline's weights were fitted with its encoder, so it cannot be loaded "
-                "without one. Build or train another with encoder set to null."
-            )
-        if self.generator.dense is None and section("stages.dense", state):
-            raise ConnormError(
-                "This pipeline's weights were fitted with the dense stage, so it cannot be loaded "
-                "without it. Build another with --no-dense, or train one with dense set to false."
-            )
-        self._dictionary = Dictionary.restore(state)
-        self.shorthand.from_bytes(state["shorthand"])
-        self.decision.restore(section("decision", state))
-        if self.encoder and encoder:
-            self.encoder.restore(encoder)
-        elif self.encoder:
-            self.decision.start(self._level())
-        self.generator.restore(section("stages", state), self._dictionary)
-        if self.ranker:
-            self.ranker.is_trained = "ranker" in state
-            if self.ranker.is_trained:
-                self.ranker.model.from_bytes(state["ranker"])
-        for name, model in self._models().items():
-            restore_quantized(model, section(f"onnx.{name}", state))
-        self.clear_cache()
-
-    def take_over(self, state: State) -> list[Stage]:
-        """Load an earlier run's stages, which are returned, and with a dense one its encoder."""
-        stages, loaded = section("stages", state), list[Stage]()
-        if self.generator.dense and self.encoder and section("dense", stages):
-            # The vectors come from that encoder, and the weights were fitted on them.
-            self.encoder.restore(section("encoder", state))
-            self.decision.restore(section("decision", state))
-            self.generator.dense.restore(section("dense", stages), Dictionary.restore(state))
-            loaded.append(self.generator.dense)
-        others = {key: value for key, value in stages.items() if not key.startswith("dense.")}
-        return loaded + self.generator.restore(others, self.dictionary)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "lock": None}

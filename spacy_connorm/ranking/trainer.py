@@ -20,6 +20,7 @@ from .cross_encoder import Ranker
 from .decision import Labelled
 from .linker import Linker
 from .replay import Replay
+from .saving import take_over
 from .training_lists import decision_lists, for_ranker, mentions_mislead, ranker_lists
 from .tuning import EncoderTuning
 
@@ -77,7 +78,7 @@ class Trainer:
         """Start a run. The models that an `earlier` run saved are loaded, and stay as they are."""
         linker = self.linker
         self.observe(documents)
-        loaded = linker.take_over(earlier) if earlier else []
+        loaded = take_over(linker, earlier) if earlier else []
         if earlier and linker.generator.dense in loaded and linker.ranker:
             # Until the ranker has learned something, this run gives what the earlier one did.
             self._has_earlier_decision = self._learned == set(earlier["learned_documents"].tolist())
