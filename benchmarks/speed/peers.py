@@ -61,18 +61,21 @@ def compare_builds(peers_python, repeats):
 def main(
     peers_python: Annotated[Path, typer.Argument(help="A Python with scispaCy and Gilda.")],
     trained: Path = Path("training/ncbi/model-final"),
-    repeats: int = 5,
+    repeats: int = 3,
 ):
     write_inputs()
     compare_builds(peers_python, repeats)
-    new_pipeline({"terminology": str(FOLDER / "concepts.jsonl")}).to_disk(FOLDER / "untrained")
+    config = {"terminology": str(FOLDER / "concepts.jsonl"), "backend": "onnx"}
+    new_pipeline(config).to_disk(FOLDER / "untrained")
+    config = {"components.concept_normalizer.backend": "onnx"}
+    spacy.load(trained, config=config).to_disk(FOLDER / "trained")
     systems = {
         "scispaCy's candidate generator": (peers_python, "scispacy", []),
         "Gilda": (peers_python, "gilda", []),
         "Dictionary alone": (sys.executable, "connorm", [FOLDER / "dictionary"]),
-        "Untrained, ONNX": (sys.executable, "connorm", [FOLDER / "untrained", "onnx"]),
-        "Trained": (sys.executable, "connorm", [trained, "float32"]),
-        "Trained, ONNX": (sys.executable, "connorm", [trained, "onnx"]),
+        "Untrained, ONNX": (sys.executable, "connorm", [FOLDER / "untrained"]),
+        "Trained": (sys.executable, "connorm", [trained]),
+        "Trained, ONNX": (sys.executable, "connorm", [FOLDER / "trained"]),
     }
     rates = {(title, workload): [] for title in systems for workload in WORKLOADS}
     # In turns, so that a slow spell of the machine hits all alike.

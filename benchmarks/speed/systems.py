@@ -38,11 +38,12 @@ def open_gilda(folder):
     return lambda texts: [grounder.ground(text) for text in texts]
 
 
-def open_connorm(pipeline, backend=None):
+def open_connorm(pipeline):
     import spacy
 
-    config = {"components.concept_normalizer.backend": backend} if backend else {}
-    return spacy.load(pipeline, config=config).get_pipe("concept_normalizer").normalize
+    normalizer = spacy.load(pipeline).get_pipe("concept_normalizer")
+    normalizer.warm_up()
+    return normalizer.normalize
 
 
 def build_scispacy(folder):

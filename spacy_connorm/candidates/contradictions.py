@@ -73,7 +73,7 @@ def _adds_a_level(key: str, preferred: str) -> bool:
     return ours < set(theirs) and ours.isdisjoint(LEVELS)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=8192)
 def claims(key: str) -> Claims:
     words, previous = stems(key), _ANY
     found: Claims = {}
@@ -101,7 +101,7 @@ def _is_letter(word: str, previous: str) -> bool:
     return word.isalpha() and word != "x" and (word != "a" or bool(previous))
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=8192)
 def negations(key: str) -> Claims:
     found: Claims = {}
     words = stems(key)

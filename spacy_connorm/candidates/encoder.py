@@ -9,7 +9,7 @@ from ..transformer import Pooling, Transformer
 from .records import Candidate, CandidateList
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-_CACHED_VECTORS = 50_000
+_CACHED_VECTORS = 25_000
 _DESCRIBING_NAMES = 3
 _RESCORED = 8
 _VOUCHING = frozenset(["exact", "reworded", "contained", "short_form"])

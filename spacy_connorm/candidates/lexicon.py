@@ -11,7 +11,7 @@ from ..terminology.arrays import Ragged, hash_string, hash_strings
 from ..terminology.folding import FUNCTION_WORDS
 from .name_index import NameIndex
 
-_FEW_WORDS = 8
+_FEW_WORDS = 12
 _REMEMBERED = 200_000
 T = TypeVar("T")
 
@@ -51,7 +51,9 @@ class Lexicon:
 
     def has(self, word: str) -> bool:
         hashed = hash_string(word)
-        return any(index.vocabulary.index.get(hashed) for index in (self._own, self._extra))
+        return bool(
+            self._own.vocabulary.index.get(hashed) or self._extra.vocabulary.index.get(hashed)
+        )
 
     def known(self, words: Sequence[str], to_stem: Callable[[str], str] = str) -> list[str]:
         """Those of the stems, or of the words once stemmed, that some name has."""

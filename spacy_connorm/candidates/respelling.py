@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterator
+from itertools import chain
 
 from rapidfuzz.distance import OSA
 
@@ -55,7 +56,7 @@ def corrections(word: str, lexicon: Lexicon) -> list[str]:
     ):
         return []
     forms = dict.fromkeys([stem(word), word])
-    found = lexicon.known([edit for form in forms for edit in _slips(form)])
+    found = lexicon.known(list(chain.from_iterable(map(_slips, forms))))
     return found if len(found) == 1 else []
 
 
@@ -71,7 +72,7 @@ def _slips(word: str) -> Iterator[str]:
     """One consonant is never changed for another: that makes "injection" of "infection"."""
     for position in range(1, len(word) + 1):
         head, tail = word[:position], word[position:]
-        yield from (head + letter + tail for letter in string.ascii_lowercase)
+        yield from [f"{head}{letter}{tail}" for letter in string.ascii_lowercase]
         yield head + tail[1:]
         yield head + tail[1:2] + tail[:1] + tail[2:]
         if tail[:1] and tail[0] in _VOWELS:

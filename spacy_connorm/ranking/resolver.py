@@ -15,7 +15,7 @@ from .link import Verdict
 if TYPE_CHECKING:
     from .linker import Linker
 
-_CACHED_MENTIONS = 20_000
+_CACHED_MENTIONS = 10_000
 
 
 class _Cache:
@@ -26,7 +26,7 @@ class _Cache:
     def __call__(self, mentions: Sequence[Mention]) -> list[Verdict]:
         found: dict[Mention, Any] = {m: self.verdicts.get(m) for m in dict.fromkeys(mentions)}
         new = [mention for mention, verdict in found.items() if verdict is None]
-        for batch in minibatch(new, _CACHED_MENTIONS // 8):
+        for batch in minibatch(new, _CACHED_MENTIONS // 5):
             for mention, verdict in zip(batch, self._decide(batch), strict=True):
                 found[mention] = self.verdicts[mention] = verdict
         return [found[mention] for mention in mentions]

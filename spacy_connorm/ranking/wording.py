@@ -161,7 +161,7 @@ def _are_codes(words: list[str]) -> np.ndarray:
     return np.fromiter(map(is_code, words), bool)
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=30_000)
 def _word_match(first: str, second: str) -> float:
     if len(first) < 5 or len(second) < 5 or first[0].isdigit():
         return 0.0

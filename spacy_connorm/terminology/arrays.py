@@ -82,7 +82,7 @@ class Ragged(Arrays):
 
     def owners(self) -> np.ndarray:
         """The row of each value."""
-        return np.arange(len(self), dtype=np.int32).repeat(np.diff(self.offsets))
+        return np.arange(len(self), dtype=np.int32).repeat(self.offsets[1:] - self.offsets[:-1])
 
     def sums(self, numbers: np.ndarray) -> np.ndarray:
         """For each row, the sum of the numbers that stand where its values do."""
