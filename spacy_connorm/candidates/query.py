@@ -62,6 +62,8 @@ class Query:
         self.types = types
         self.concepts = None if types is None else dictionary.terminology.type_mask(types)
         self.is_restricted = types is not None or hidden is not NOTHING_HIDDEN
+        # Next to the dense stage, a wider search by words costs little.
+        self.is_thorough = False
         self.stems = stems(mention.key)
         # The nearest entries and their cosines, while the stages need them.
         self.searches: dict[str, tuple[np.ndarray, np.ndarray]] = {}

@@ -28,6 +28,8 @@ _NUMBER, _LETTER, _SALT, _SIDE, _LEVEL, _PREFIX, _NON, _OPPOSITE = (1 << bit for
 
 
 def drop_contradictions(lists: Sequence[CandidateList]) -> None:
+    if not lists:
+        return
     listed = Listed(lists)
     entries, lexicon = listed.entries, listed.dictionary.catalogue.lexicon
     owners = entries.owners()

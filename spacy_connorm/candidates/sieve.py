@@ -17,6 +17,8 @@ from .stages.base import SavedStage, Stage, TrainableStage
 from .stages.dense import Dense
 
 MAX_MENTION_LENGTH = 1000
+# The stages that compare words mostly agree, and would outvote the one that reads meaning.
+_DENSE_VOTES = 3
 _STOPS = ("settled", "exact", "first_match", "pass_on")
 
 
@@ -45,22 +47,33 @@ class Sieve:
         if not queries:
             return []
         dictionary, pool = queries[0].dictionary, self._pooled(queries)
-        lists = list(
-            map(
-                CandidateList,
-                queries,
-                pool.best(min(self.k, at_most or self.k)),
-                pool.closed.tolist(),
-            )
-        )
-        if self.drop_contradictions and (unsure := [item for item in lists if not item.closed]):
-            drop_contradictions(unsure)
+        k = min(self.k, at_most or self.k)
+        best = pool.best(np.full(len(queries), k))
+        lists = list(map(CandidateList, queries, best, pool.closed.tolist()))
+        if self.drop_contradictions:
+            self._screen(lists, pool, k)
         if self.pad:
             frequent = dictionary.concept_counts.most_common(2 * self.k)
             for item in lists:
                 if item.candidates and not item.settled:
                     self._pad(item, [(concept,) for concept, _ in frequent])
         return lists
+
+    def _screen(self, lists: Sequence[CandidateList], pool: Pool, k: int) -> None:
+        """Drop the contradicted candidates, and give their places to the next."""
+        was_full = np.array([len(item.candidates) == k for item in lists])
+        drop_contradictions([item for item in lists if not item.closed])
+        gaps = (k - np.array([len(item.candidates) for item in lists])) * was_full
+        # Next to the dense stage a second round costs little. Otherwise only large gaps get one.
+        gaps[gaps <= (0 if self.dense else k // 2)] = 0
+        if gaps.any():
+            more = [
+                CandidateList(item.query, candidates)
+                for item, candidates in zip(lists, pool.best(2 * gaps, after=k), strict=True)
+            ]
+            drop_contradictions([item for item in more if item.candidates])
+            for item, further in zip(lists, more, strict=True):
+                item.candidates = [*item.candidates, *further.candidates][:k]
 
     def trace(self, query: Query) -> list[tuple[str, Matches]]:
         """What each stage that is asked about a mention finds."""
@@ -72,12 +85,15 @@ class Sieve:
         asked = np.flatnonzero(
             [len(q.mention.text) <= MAX_MENTION_LENGTH and bool(q.stems) for q in queries]
         )
+        for query in queries:
+            query.is_thorough = self.dense is not None
         for stage in self.stages:
             if not len(asked):
                 break
             found = stage([queries[row] for row in asked.tolist()])
             matches = found if isinstance(found, Matches) else Matches.of(found)
-            pool.add(stage.name, self._heeded(matches, dictionary, len(asked)), asked)
+            weight = _DENSE_VOTES if stage is self.dense else 1
+            pool.add(stage.name, weight, self._heeded(matches, dictionary, len(asked)), asked)
             asked = asked[~self._done(pool)[asked]]
         for query in queries:
             query.searches = {}

@@ -91,3 +91,9 @@ def test_an_overlong_mention_is_not_searched(nlp):
 def test_a_name_without_letters_does_no_harm(tmp_path):
     nlp = pipeline(write(tmp_path / "t.csv", "id,name\n1,???\n2,Fever\n3,!\n"))
     assert link(nlp, "fevers").cui == "2"
+
+
+def test_contradicted_candidates_give_their_places_to_the_next(tmp_path):
+    rows = "".join(f"{number},zebra fever type {number}\n" for number in range(1, 5))
+    table = write(tmp_path / "t.csv", f"id,name\n{rows}X,striped horse fever of the old world\n")
+    assert list(found(pipeline(table, generator={"k": 4}), "zebra fever type 9")) == ["X"]
