@@ -1,5 +1,5 @@
 import pytest
-from helpers import examples, link, marked, normalizer, pipeline, write
+from helpers import SITES, examples, link, marked, normalizer, pipeline, write
 from spacy import registry
 
 from spacy_connorm.candidates import Match, Proposal
@@ -95,5 +95,6 @@ def test_a_name_without_letters_does_no_harm(tmp_path):
 
 def test_contradicted_candidates_give_their_places_to_the_next(tmp_path):
     rows = "".join(f"{number},zebra fever type {number}\n" for number in range(1, 5))
+    rows += "".join(f"F{number},{site}\n" for number, site in enumerate(SITES))
     table = write(tmp_path / "t.csv", f"id,name\n{rows}X,striped horse fever of the old world\n")
     assert list(found(pipeline(table, generator={"k": 4}), "zebra fever type 9")) == ["X"]
