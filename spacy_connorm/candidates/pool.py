@@ -12,7 +12,7 @@ from .records import Candidate, Matches
 class Pool:
     def __init__(self, dictionary: Dictionary, size: int) -> None:
         self._dictionary = dictionary
-        self._stages: list[tuple[str, float, Matches, np.ndarray]] = []
+        self._stages: list[tuple[str, Matches, np.ndarray]] = []
         self.heard: list[tuple[str, Matches]] = []
         self._lowest, self._highest = np.full(size, np.iinfo(int).max), np.full(size, -1)
         # Whether a mention's last proposal was decisive.
@@ -26,7 +26,7 @@ class Pool:
     def settled(self) -> np.ndarray:
         return self.closed & (self._lowest == self._highest)
 
-    def add(self, source: str, weight: float, matches: Matches, asked: np.ndarray) -> None:
+    def add(self, source: str, matches: Matches, asked: np.ndarray) -> None:
         """`asked` are the mentions that the stage was given, which its matches count from."""
         self.closed[asked] = False
         self.heard.append((source, matches))
@@ -37,7 +37,7 @@ class Pool:
         self.closed[matches.queries[matches.decisive]] = True
         np.minimum.at(self._lowest, matches.queries, codes)
         np.maximum.at(self._highest, matches.queries, codes)
-        self._stages.append((source, weight, matches, codes))
+        self._stages.append((source, matches, codes))
 
     def best(self, counts: np.ndarray, after: int = 0) -> list[list[Candidate]]:
         """That many candidates for each mention, from a place on.
@@ -46,7 +46,7 @@ class Pool:
         """
         if not self._stages:
             return [[] for _ in self.closed]
-        sources, weights, found, codes = zip(*self._stages, strict=True)
+        sources, found, codes = zip(*self._stages, strict=True)
         queries, entries, decisive, codes = (
             np.concatenate(parts) for parts in (*zip(*(m[:3] for m in found), strict=True), codes)
         )
@@ -58,9 +58,7 @@ class Pool:
         numbers, leads = np.empty(len(order), int), np.empty(len(order), bool)
         numbers[order], leads[order] = starts.cumsum() - 1, starts | is_first(stages[order])
         places = ranks(pairs(stages[leads], queries[leads]))
-        votes = np.bincount(
-            numbers[leads], decisive[leads] + np.array(weights)[stages[leads]] / (2 + places)
-        )
+        votes = np.bincount(numbers[leads], decisive[leads] + 1 / (2 + places))
         firsts = order[starts]
         chosen = np.lexsort((firsts, -votes, queries[firsts]))
         owners = queries[firsts[chosen]]

@@ -17,8 +17,6 @@ from .stages.base import SavedStage, Stage, TrainableStage
 from .stages.dense import Dense
 
 MAX_MENTION_LENGTH = 1000
-# The stages that compare words mostly agree, and would outvote the one that reads meaning.
-_DENSE_VOTES = 3
 _STOPS = ("settled", "exact", "first_match", "pass_on")
 
 
@@ -92,8 +90,7 @@ class Sieve:
                 break
             found = stage([queries[row] for row in asked.tolist()])
             matches = found if isinstance(found, Matches) else Matches.of(found)
-            weight = _DENSE_VOTES if stage is self.dense else 1
-            pool.add(stage.name, weight, self._heeded(matches, dictionary, len(asked)), asked)
+            pool.add(stage.name, self._heeded(matches, dictionary, len(asked)), asked)
             asked = asked[~self._done(pool)[asked]]
         for query in queries:
             query.searches = {}
