@@ -28,11 +28,11 @@ def test_the_readme(tmp_path, monkeypatch, connorm, capsys):
         elif language == "python":
             exec(code, {})
             printed = capsys.readouterr().out
-        elif code.startswith("connorm"):
+        elif re.search("^connorm", code, re.MULTILINE):
             for program, *arguments in map(shlex.split, code.replace("\\\n", "").splitlines()):
                 if program == "spacy":
                     python("-m", "spacy", *arguments, "--training.max_steps", "1")
-                else:
+                elif program == "connorm":
                     result = connorm(*arguments)
                     assert result.ok, result.error
                     printed = result.out
