@@ -15,7 +15,7 @@ logger = logging.getLogger("spacy_connorm")
 
 # Below this a scan of all vectors takes a few milliseconds a mention.
 MIN_VECTORS = 200_000
-_PROBED_CELLS = 96
+_PROBED_CELLS = 256
 _SAMPLES_PER_CELL = 40
 _FETCHED_PER_RESULT = 4
 _NUMBERS_PER_CODE = 4
