@@ -1,9 +1,9 @@
 """Changing a linker's terminology without retraining it."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 from typing import Any
 
@@ -35,7 +35,7 @@ class Editor:
             raise ConnormError(f"{cui} exists already. add_names gives it more names.")
         edits.added_concepts[cui] = concept | {"parents": [*map(self._current, concept["parents"])]}
         edits.removed_names.pop(cui, None)
-        self._rebuild(terminology, edits)
+        self._rebuild(edits.apply(terminology), edits)
 
     def remove_concepts(self, cuis: list[str]) -> None:
         edits, own = deepcopy(self.edits), []
@@ -45,7 +45,8 @@ class Editor:
                 edits.removed_concepts.append(cui)
             else:
                 own.append(cui)
-        self._rebuild(Edits(removed_concepts=own).apply(self.linker.dictionary.terminology), edits)
+        now = replace(edits, removed_concepts=edits.removed_concepts + own)
+        self._rebuild(now.apply(self.linker.dictionary.terminology), edits)
 
     def remove_names(self, cui: str, names: list[str]) -> None:
         edits, dictionary, cui = deepcopy(self.edits), self.linker.dictionary, self._current(cui)
@@ -57,7 +58,11 @@ class Editor:
         if keys.issuperset(map(fold, dictionary.terminology.own_names(cui))):
             raise ConnormError(f"{cui} would be left without a name. Use remove_concepts.")
         edits.removed_names[cui] = sorted(keys.union(edits.removed_names.get(cui, ())))
-        self._rebuild(dictionary.terminology, edits, unwanted={(cui, key) for key in keys})
+        self._rebuild(
+            edits.apply(dictionary.terminology),
+            edits,
+            lambda record: record["ids"] != [cui] or fold(record["text"]) not in keys,
+        )
 
     def correct(self, corrections: Mapping[str, list[str]], learn: bool) -> None:
         """A correction takes the place of whatever was added or learned for its string."""
@@ -69,26 +74,21 @@ class Editor:
             fold(t): {"text": t, "ids": [*map(self._current, c)]} for t, c in corrections.items()
         }
         counts = [None, 1] if learn else [None]
-        self._replace_records(
+        self._rebuild(
+            self.linker.dictionary.terminology,
+            self.edits,
             lambda record: fold(record["text"]) not in keys,
             [record | {"count": n, "documents": n} for record in new.values() for n in counts],
         )
 
     def forget_mentions(self) -> None:
-        self._replace_records(lambda record: record["count"] is None, [])
+        terminology = self.linker.dictionary.terminology
+        self._rebuild(terminology, self.edits, lambda record: record["count"] is None)
         self.trainer.forget_documents()
-
-    def _replace_records(self, keep: Callable[[Record], bool], new: list[Record]) -> None:
-        with self.linker.lock:
-            self.trainer.refit()
-            dictionary = self.linker.dictionary
-            records = [*filter(keep, dictionary.records()), *new]
-            self.linker.change_terminology(dictionary.terminology, records)
-            self.trainer.forget_lists()
 
     def move_to(self, terminology: Terminology) -> None:
         self.edits.check_fit(terminology)
-        self._rebuild(terminology, self.edits)
+        self._rebuild(self.edits.apply(terminology), self.edits)
         if dormant := self.linker.dictionary.dormant:
             logger.warning(
                 "%d added names and training mentions belong to concepts that %s lacks, such as "
@@ -103,16 +103,17 @@ class Editor:
         return terminology.ids[terminology.require(cui)]
 
     def _rebuild(
-        self, terminology: Terminology, edits: Edits, unwanted: set[tuple[str, str]] | None = None
+        self,
+        terminology: Terminology,
+        edits: Edits,
+        keep: Callable[[Record], bool] = lambda record: True,
+        new: Sequence[Record] = (),
     ) -> None:
+        """`terminology` has the edits already. Records are added names and training mentions."""
         with self.linker.lock:
             self.trainer.refit()
-            records = [
-                record
-                for record in self.linker.dictionary.records()
-                if not unwanted or ("|".join(record["ids"]), fold(record["text"])) not in unwanted
-            ]
-            self.linker.change_terminology(edits.apply(terminology), records)
+            records = [*filter(keep, self.linker.dictionary.records()), *new]
+            self.linker.change_terminology(terminology, records)
             self.trainer.forget_lists()
             self._keep(edits)
 
