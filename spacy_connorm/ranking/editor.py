@@ -55,9 +55,12 @@ class Editor:
             name.key for name in dictionary.names_of(dictionary.answer_for([cui]) or ())
         }:
             raise ConnormError(f"One of these is not a name of {cui}.")
-        if keys.issuperset(map(fold, dictionary.terminology.own_names(cui))):
+        own = set(map(fold, dictionary.terminology.own_names(cui)))
+        if keys >= own:
             raise ConnormError(f"{cui} would be left without a name. Use remove_concepts.")
-        edits.removed_names[cui] = sorted(keys.union(edits.removed_names.get(cui, ())))
+        # Edits are saved, and an added name or a training mention may be a patient's words.
+        if removed := keys & own:
+            edits.removed_names[cui] = sorted(removed.union(edits.removed_names.get(cui, ())))
         self._rebuild(
             edits.apply(dictionary.terminology),
             edits,

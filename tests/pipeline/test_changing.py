@@ -42,6 +42,14 @@ def test_concepts_and_names_are_added_and_removed(nlp, tmp_path):
         assert normalizer(copy).terminology.ancestors("L1") == ["D1"]
 
 
+def test_an_added_name_that_is_removed_is_not_saved(nlp):
+    normalizer(nlp).add_names("D1", "zelda attack")
+    assert b"zelda" in nlp.to_bytes()
+    normalizer(nlp).remove_names("D1", ["zelda attack", "MI"])
+    assert b"zelda" not in nlp.to_bytes()
+    assert normalizer(nlp).terminology["D1"].names == ["Myocardial infarction", "heart attack"]
+
+
 @pytest.mark.parametrize(
     ("method", "arguments", "message"),
     [
