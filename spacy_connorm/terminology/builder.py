@@ -58,6 +58,7 @@ class TerminologyBuilder:
         self._earlier_redirects: dict[str, str] = {}
         self._earlier_claims: set[str] = set()
         self._not_added_again: set[str] = set()
+        self._named_earlier = np.zeros(0, bool)
         self._names = _Column()
         self._types = _Column()
         self._xrefs = _Column()
@@ -91,6 +92,8 @@ class TerminologyBuilder:
             cui = self._earlier_redirects[cui]
         self._not_added_again.discard(cui)
         row = self._rows.setdefault(cui, len(self._rows))
+        if row < len(self._named_earlier) and self._named_earlier[row]:
+            kind = max(kind, NameKind.SYNONYM)
         self._names.add(row, names, kind)
         self._types.add(row, types)
         self._xrefs.add(row, xrefs)
@@ -106,8 +109,9 @@ class TerminologyBuilder:
             self._redirects.setdefault(old, _without_nul(new).strip())
 
     def start_source(self) -> None:
-        """From here on, an ID that the sources so far have retired means its successor."""
+        """The sources so far keep their preferred names, and their retired IDs mean successors."""
         self._merge_retired()
+        self._named_earlier = np.bincount(self._names.owners()) > 0
         self._not_added_again = set(self._rows)
         ids = self.ids()
         resolved = self._resolved_redirects(self._rows)

@@ -116,6 +116,14 @@ def test_sources_are_merged(tmp_path):
     assert "L1" in terminology
 
 
+def test_the_first_source_that_names_a_concept_gives_its_preferred_name(tmp_path):
+    obo = write(tmp_path / "toy.obo", OBO)
+    named = load_terminology([write(tmp_path / "a.csv", "id,name\nT:2,HA\n"), obo])["T:2"]
+    assert named.name == "HA" and "Headache" in named.names
+    unnamed = load_terminology([write(tmp_path / "b.csv", "id,name\nT:2,\n"), obo])["T:2"]
+    assert unnamed.name == "Headache"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
