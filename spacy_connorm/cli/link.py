@@ -12,7 +12,7 @@ from spacy.language import Language
 
 from ..errors import ConnormError
 from ..files import check_output_files, is_device, plain_suffix, stamp, writing_text
-from ..jobs.columns import linked_rows, open_terms
+from ..jobs.columns import open_terms, write_linked
 from ..jobs.journal import journaled
 from ..jobs.note import Note
 from ..jobs.notes import JSON_SUFFIXES, Notes, is_path
@@ -98,9 +98,9 @@ def link(
         return chosen_pipeline(pipeline, terminology, options, no_encoder, threshold, backend)
 
     if column is not None:
-        if len(inputs) != 1 or format:
+        if len(inputs) != 1 or format or (output and plain_suffix(output) in JSON_SUFFIXES):
             raise ConnormError(
-                "--column takes one table, and writes the format of --output's name."
+                "--column takes one table, and writes CSV, TSV, xlsx or Parquet by --output's name."
             )
         if attrs or html or text_column or id_column or processes > 1:
             raise ConnormError(
@@ -108,8 +108,7 @@ def link(
                 "--column links terms."
             )
         sheet, terms = open_terms(Path(inputs[0]), column, encoding)
-        rows = linked_rows(find_normalizer(load()), sheet, terms, as_list(xrefs or None))
-        write_sheet(output, rows, sheet.delimiter or ",")
+        write_linked(output, find_normalizer(load()), sheet, terms, as_list(xrefs or None))
         return
 
     notes = Notes(inputs, encoding, jsonl_input, text_column, id_column)

@@ -70,7 +70,7 @@ def review(
     records = tally.count(reported(link_notes(nlp, notes, with_examples, processes)))
     mentions = _terms(nlp, *table) if table else (m for r in records for m in r["mentions"])
     rows = list(review_rows(progress(mentions, "Linking", "mentions"), limit))
-    write_sheet(output, rows)
+    write_sheet(output, rows, numbers={"count": "int64", "score": "float64"})
     typer.echo(
         f"Wrote {len(rows) - 1:,} mentions to {output}. Under correction, put ok, a candidate's "
         "letter, an ID or NIL. Then run `connorm correct`."

@@ -10,7 +10,7 @@ from ..errors import ConnormError
 from ..pipeline import ConceptNormalizer
 from ..progress import progress
 from ..ranking import Link
-from ..sheets import Sheet, header_key, open_sheet
+from ..sheets import Sheet, header_key, open_sheet, write_sheet
 from ..terminology import Terminology
 
 _ROWS_PER_BATCH = 1000
@@ -30,22 +30,34 @@ def open_terms(path: Path, column: str | None, encoding: str | None) -> tuple[Sh
     return sheet, sheet.column(column)
 
 
-def linked_rows(
-    normalizer: ConceptNormalizer, sheet: Sheet, column: int, xref_sources: Sequence[str]
-) -> Iterator[list[str | float]]:
-    """The header and each row in its order, with the link's columns after their own."""
-    terminology = normalizer.terminology
-    _check_sources(terminology, xref_sources)
+def write_linked(
+    output: Path | None,
+    normalizer: ConceptNormalizer,
+    sheet: Sheet,
+    column: int,
+    xref_sources: Sequence[str],
+) -> None:
+    """Write the header and each row in its order, with the link's columns after their own."""
+    _check_sources(normalizer.terminology, xref_sources)
+    # A workbook's rows may be wider than its header. This pass also meets a bad row before linking.
     width = max(len(cells) for _, cells in chain([(0, sheet.header)], sheet.rows()))
     titles = ["concept_id", "concept_name", "concept_types", *xref_sources]
     titles += ["score", "runners_up", "terminology"]
-    while not set(titles).isdisjoint(sheet.header):
-        titles = [f"linked_{title}" for title in titles]
-    yield [*_padded(sheet.header, width), *titles]
+    prefix = ""
+    while any(prefix + title in sheet.header for title in titles):
+        prefix += "linked_"
+    header = [*_padded(sheet.header, width), *(prefix + title for title in titles)]
+    rows = chain([header], _linked_rows(normalizer, sheet, column, xref_sources, width))
+    write_sheet(output, rows, sheet.delimiter or ",", {f"{prefix}score": "float64"})
+
+
+def _linked_rows(
+    normalizer: ConceptNormalizer, sheet: Sheet, column: int, sources: Sequence[str], width: int
+) -> Iterator[Sequence[str | float]]:
     for batch in minibatch(progress(sheet.rows(keep_all=True), "Linking", "rows"), _ROWS_PER_BATCH):
         links = normalizer.normalize([cells[column] for _, cells in batch])
         for (_, cells), link in zip(batch, links, strict=True):
-            added = _link_cells(link, terminology, xref_sources)
+            added = _link_cells(link, normalizer.terminology, sources)
             yield [*_padded(cells, width), *(added if cells[column].strip() else [""] * len(added))]
 
 

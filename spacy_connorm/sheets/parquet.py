@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ def write_parquet(path: Path, rows: Iterable[Sequence[Any]], numbers: Mapping[st
     """The first row is the header."""
     arrow, parquet = _libraries()
     rows = iter(rows)
-    header = next(rows)
+    header = _distinct(next(rows))
     kinds = [numbers.get(title, "string") for title in header]
     schema = arrow.schema(zip(header, kinds, strict=True))
     with parquet.ParquetWriter(path, schema) as writer:
@@ -52,6 +53,16 @@ def write_parquet(path: Path, rows: Iterable[Sequence[Any]], numbers: Mapping[st
                 for kind, cells in zip(kinds, zip(*group, strict=True), strict=True)
             ]
             writer.write_table(arrow.table(columns, schema=schema))
+
+
+def _distinct(titles: Sequence[str]) -> list[str]:
+    """Arrow writes a file in which two columns have one name, and then cannot read it."""
+    names: list[str] = []
+    for title in titles:
+        numbered = (f"{title}_{number}" for number in count(2))
+        free = (name for name in numbered if name not in names and name not in titles)
+        names.append(next(free) if title in names else title)
+    return names
 
 
 def _libraries() -> list[Any]:

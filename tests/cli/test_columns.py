@@ -1,5 +1,6 @@
 import csv
 
+import pyarrow.parquet
 import pytest
 from helpers import write
 from openpyxl import load_workbook
@@ -35,6 +36,35 @@ def test_nothing_in_a_workbook_is_a_formula(connorm, command, tmp_path):
     sheet = load_workbook(tmp_path / "o.xlsx").active
     cells = [(sheet[name].value, sheet[name].data_type) for name in ("A2", "C4", "E5")]
     assert cells == [("007", "s"), ("=1+1", "s"), ("=Pain()", "s")]
+
+
+def test_scores_are_numbers_in_parquet(connorm, command, tmp_path):
+    assert connorm(*command, "--column", "diagnosis", "-o", tmp_path / "o.parquet").ok
+    first, empty, *_ = pyarrow.parquet.read_table(tmp_path / "o.parquet").to_pylist()
+    assert first["score"] == "-1,5" and first["linked_score"] > 0.5
+    assert empty["linked_score"] is None
+    review = ["review", *command[1:], "--column", "diagnosis", "-o", tmp_path / "r.parquet"]
+    assert connorm(*review).ok
+    row = pyarrow.parquet.read_table(tmp_path / "r.parquet").to_pylist()[0]
+    assert row["count"] == 1 and row["score"] < 1
+
+
+def test_a_repeated_title_is_numbered_in_parquet(connorm, command, tmp_path):
+    write(command[1], "term,x,x,x_2\npain,a,b,c\n")
+    assert connorm(*command, "--column", "term", "-o", tmp_path / "o.parquet").ok
+    [row] = pyarrow.parquet.read_table(tmp_path / "o.parquet").to_pylist()
+    assert (row["x"], row["x_3"], row["x_2"]) == ("a", "b", "c")
+    assert connorm(
+        "link", "a pain", *command[2:], "--attrs", "start", "-o", tmp_path / "n.parquet"
+    ).ok
+    [row] = pyarrow.parquet.read_table(tmp_path / "n.parquet").to_pylist()
+    assert (row["start"], row["start_2"]) == (2, "1")
+
+
+def test_a_table_is_not_written_under_a_json_name(connorm, command, tmp_path):
+    assert (
+        "writes CSV" in connorm(*command, "--column", "diagnosis", "-o", tmp_path / "o.jsonl").error
+    )
 
 
 @pytest.mark.parametrize(
