@@ -113,9 +113,9 @@ def is_device(path: Path) -> bool:
     return path.exists() and not (path.is_file() or path.is_dir())
 
 
-def check_not_an_input(output: Path | None, inputs: Iterable[str | Path | None]) -> None:
+def _check_not_an_input(output: Path, inputs: Iterable[str | Path | None]) -> None:
     """An output must replace neither an input nor a file in an input folder."""
-    if output is not None and output.is_file():
+    if output.is_file():
         sources = [Path(item).resolve() for item in inputs if item and os.path.exists(item)]
         if any(output.resolve().is_relative_to(source) for source in sources):
             raise ConnormError(f"{output} is also an input. Name another output file.")
@@ -129,7 +129,7 @@ def check_output_files(
     if len({path.resolve() for path in paths}) < len(paths):
         raise ConnormError("Two outputs have the same name. Give each a file of its own.")
     for path in paths:
-        check_not_an_input(path, inputs)
+        _check_not_an_input(path, inputs)
         if path.is_dir() or any(parent.is_file() for parent in path.parents):
             raise ConnormError(f"{path} is a folder, or lies in a file. Name a file to write.")
         if pipeline and path.resolve().is_relative_to(Path(pipeline).resolve()):

@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
-from ..files import check_not_an_input
+from ..files import check_output_files
+from ..jobs.changes import CHANGE_HEADER, changed_rows
 from ..jobs.columns import open_terms
-from ..pipeline.whole import find_normalizer, open_pipeline_or_terminology
+from ..pipeline.whole import find_normalizer, is_pipeline, open_pipeline_or_terminology
 from ..sheets import write_sheet
 from .options import Encoding, NoEncoder
 from .tables import print_table
-
-_HEADER = ["term", "rows", "old_id", "old_name", "new_id", "new_name", "change"]
 
 
 def diff(
@@ -24,29 +23,15 @@ def diff(
     encoding: Encoding = None,
 ) -> None:
     """List the terms whose links differ between two pipelines or terminologies."""
-    check_not_an_input(output, [old, new, terms])
+    for source in (old, new):
+        check_output_files([output], [source, terms], source if is_pipeline(Path(source)) else None)
     sheet, index = open_terms(terms, column, encoding)
     counts = Counter(cells[index].strip() for _, cells in sheet.rows() if cells[index].strip())
     config = {"encoder": None} if no_encoder else {}
     before, after = (find_normalizer(open_pipeline_or_terminology(s, config)) for s in (old, new))
-    rows: list[list[str | float]] = []
-    for term, was, now in zip(
-        counts, before.normalize(counts), after.normalize(counts), strict=True
-    ):
-        if set(was.cuis) == set(now.cuis):
-            continue
-        if not (was.cuis and now.cuis):
-            change = "newly linked" if now.cuis else "no longer linked"
-        elif set(map(after.terminology.resolve, was.cuis)) == set(now.cuis):
-            change = "ID replaced"
-        else:
-            change = "other concept"
-        row: list[str | float] = [term, counts[term]]
-        for link, side in ((was, before), (now, after)):
-            row += ["|".join(link.cuis), "|".join(side.terminology[c].name for c in link.cuis)]
-        rows.append([*row, change])
+    rows = list(changed_rows(before, after, counts))
     if output:
-        write_sheet(output, [_HEADER, *rows])
+        write_sheet(output, [CHANGE_HEADER, *rows], numbers={"rows": "int64"})
     elif rows:
-        print_table(_HEADER, rows)
+        print_table(CHANGE_HEADER, rows)
     typer.echo(f"{len(rows):,} of {len(counts):,} distinct terms change.")

@@ -21,9 +21,10 @@ def open_terms(path: Path, column: str | None, encoding: str | None) -> tuple[Sh
     """A table and the index of its terms. With no column named, the table must have only one."""
     if column is None:
         sheet = open_sheet(path, any, encoding=encoding)
-        if len([title for title in sheet.header if title.strip()]) != 1:
+        titled = [index for index, title in enumerate(sheet.header) if title.strip()]
+        if len(titled) != 1:
             raise ConnormError(f"{path}: name the column of terms with --column.")
-        return sheet, 0
+        return sheet, titled[0]
     sheet = open_sheet(path, lambda keys: header_key(column) in keys, encoding=encoding)
     if not sheet.header:
         raise ConnormError(f"{path} has no column {column!r} in a header. Check its spelling.")

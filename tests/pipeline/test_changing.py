@@ -5,6 +5,7 @@ import spacy
 from helpers import examples, link, marked, normalizer, pipeline, write
 
 from spacy_connorm import ConnormError
+from spacy_connorm.sheets import write_sheet
 
 NEWER = """id,name,alt_ids,synonyms
 N2,Diabetes mellitus,D2,
@@ -104,6 +105,15 @@ def test_diff(terms, tmp_path, connorm):
         "gout,2,,,N9,Gout,newly linked",
         "headache,1,S4,Headache,,,no longer linked",
     ]
+
+
+def test_diff_finds_a_lone_column_and_writes_into_no_pipeline(nlp, tmp_path, connorm):
+    write_sheet(tmp_path / "terms.xlsx", [["", "term"], ["", "gout"]])
+    nlp.to_disk(tmp_path / "old")
+    newer = write(tmp_path / "new.csv", NEWER)
+    command = ["diff", tmp_path / "old", newer, tmp_path / "terms.xlsx", "--no-encoder"]
+    assert "1 of 1" in connorm(*command).out
+    assert "pipeline's folder" in connorm(*command, "-o", tmp_path / "old" / "o.csv").error
 
 
 def test_info(tmp_path, connorm):
