@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from spacy_connorm import ConnormError
 from spacy_connorm.evaluation import Outcome, compare, report
 
 
@@ -53,3 +54,8 @@ def test_the_paired_test_counts_documents_not_mentions():
     assert compare([[right]] * 6, [[wrong]] * 6) == {"difference": 1.0, "p_value": 2 / 2**6}
     assert compare([[right] * 3] * 2, [[wrong] * 3] * 2)["p_value"] == 0.5
     assert compare([[right]] * 6, [[right]] * 6) == {"difference": 0.0, "p_value": 1.0}
+
+
+def test_pipelines_that_link_different_mentions_are_not_compared():
+    with pytest.raises(ConnormError, match="spans_key and labels"):
+        compare([[outcome("A", "A")] * 2], [[outcome("A", "A")]])

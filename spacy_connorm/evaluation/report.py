@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import ConnormError
 from ..mentions import NIL
 from .diagnosis import reliability
 from .outcome import Outcome
@@ -95,6 +96,11 @@ def compare(
     """
     from scipy.stats import permutation_test
 
+    if list(map(len, ours)) != list(map(len, theirs)):
+        raise ConnormError(
+            "The two pipelines link different gold mentions, so they cannot be compared. Check "
+            "their settings spans_key and labels."
+        )
     gains = np.array(
         [
             sum(a.is_right - b.is_right for a, b in zip(first, second, strict=True))
