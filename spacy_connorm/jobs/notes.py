@@ -139,8 +139,9 @@ class Notes:
             return
         for number, line in enumerate(lines, 1):
             try:
-                if line.strip():
-                    yield self._from_json(line.strip(), source, number)
+                # Files that were joined keep their byte order marks.
+                if content := line.removeprefix("\ufeff").strip():
+                    yield self._from_json(content, source, number)
             except ConnormError as error:
                 yield Note(f"{source}:{number}", "", str(error))
 
@@ -148,6 +149,10 @@ class Notes:
         place = f"{source}, line {number}"
         if _UNDECODED.search(line):
             raise ConnormError(f"{place} has another encoding. Name it with --encoding.")
+        if line.startswith("[") or line == "{":
+            raise ConnormError(
+                f"{place}: JSON Lines has one whole object on each line, and no list around them."
+            )
         record = parse_json(line, source, number - 1)
         text_key, id_key = self.text_column or "text", self.id_column or "id"
         fields = record if isinstance(record, dict) else {}

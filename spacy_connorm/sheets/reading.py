@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -23,6 +23,8 @@ MAX_UNZIPPED_BYTES = 2 * 10**9
 _HEADER_WITHIN = 100
 _SAMPLE_BYTES = 4_000_000
 _DELIMITERS = "\t,;|"
+# What Excel and LibreOffice leave of text that starts with -, + or =.
+FAILED_FORMULA = re.compile(r"#(NAME\?|VALUE!|REF!)|Err:5\d\d")
 
 Row = tuple[int, list[str]]
 
@@ -36,6 +38,7 @@ class Sheet:
     delimiter: str
     _rows_below: Callable[[int], Iterator[Row]]
     _header_line: int
+    rows_above: list[Row] = field(default_factory=list)
 
     def unchecked_rows(self) -> Iterator[Row]:
         return self._rows_below(self._header_line)
@@ -92,10 +95,12 @@ def open_sheet(
     encoding: str | None = None,
     sheet: str | None = None,
     prose: bool = False,
+    is_lower_header: Callable[[list[str]], bool] | None = None,
 ) -> Sheet:
     """Find the header, below any title, by testing each row's `header_key`s.
 
     prose (bool): Cells may be whole notes, with lines that look like rows and spaces that count.
+    is_lower_header: A stricter test for the lines of a text file after the first filled one.
     """
     if prose:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
@@ -106,26 +111,30 @@ def open_sheet(
     if plain_suffix(path) in _UNREADABLE_SUFFIXES:
         raise ConnormError(f"{path} is in a format that cannot be read. Save it as xlsx or CSV.")
     readings: list[tuple[str, Callable[[int], Iterator[Row]]]]
+    top = _HEADER_WITHIN
     if plain_suffix(path) in WORKBOOK_SUFFIXES:
         readings = [("", partial(_workbook_rows, path, name)) for name in sheet_names(path, sheet)]
         heads = [list(islice(rows(0), _HEADER_WITHIN)) for _, rows in readings]
     else:
         encoding = encoding or _encoding_of(path)
         lines = list(islice(read_lines(path, encoding), _HEADER_WITHIN))
-        if prose:
-            # Further down, a line of a note could look like a header.
-            lines = lines[: next((n for n, line in enumerate(lines, 1) if line.strip()), 0)]
+        top = next((number for number, line in enumerate(lines, 1) if header_key(line)), 0)
         readings = [(d, partial(_text_rows, path, encoding, d, prose)) for d in _DELIMITERS]
         heads = [list(_loosely_parsed(lines, delimiter)) for delimiter in _DELIMITERS]
     headers = [
         (len(cells), -index, -number, cells)
         for index, head in enumerate(heads)
-        for number, cells in _header_rows(head, is_header)[:1]
+        for number, cells in (
+            _header_rows(head[:top], is_header) or _header_rows(head, is_lower_header)
+            if is_lower_header
+            else _header_rows(head, is_header)
+        )[:1]
     ]
     if headers:
         # Of a workbook the first sheet that fits; of a text the separator that splits the most.
         _, index, number, cells = max(headers) if readings[0][0] else headers[0]
-        return Sheet(path, cells, *readings[-index], -number)
+        above = [row for row in heads[-index] if row[0] < -number]
+        return Sheet(path, cells, *readings[-index], -number, above)
     best = max(range(len(heads)), key=lambda index: _regularity(heads[index]))
     return Sheet(path, [], *readings[best], 0)
 
@@ -167,12 +176,16 @@ def _loosely_parsed(lines: list[str], delimiter: str) -> Iterator[Row]:
 def _text_rows(
     path: Path, encoding: str, delimiter: str, prose: bool, skipped: int
 ) -> Iterator[Row]:
+    # Spaces before a note count, unless the header too has one after every separator.
+    header = "".join(islice(read_lines(path, encoding), max(skipped - 1, 0), skipped))
+    is_spaced = header.count(f"{delimiter} ") == header.count(delimiter) > 0
+
     def parse(quoted: bool, wary: bool = not prose) -> Iterator[Row]:
         reader = csv.reader(
             islice(read_lines(path, encoding), skipped, None),
             delimiter=delimiter,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=not prose,
+            skipinitialspace=is_spaced or not prose,
             strict=True,
         )
         start = skipped + 1
