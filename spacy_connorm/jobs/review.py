@@ -1,17 +1,22 @@
 """The review sheet: the mentions most worth a person's time, and that person's corrections."""
 
+import datetime
 import heapq
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from spacy.tokens import Doc
 
 from ..errors import ConnormError
+from ..files import plain_suffix
 from ..mentions import NIL
 from ..pipeline import ConceptNormalizer
-from ..sheets import check_id, open_sheet
+from ..sheets import Sheet, check_id, header_key, open_sheet
+from ..sheets.reading import FAILED_FORMULA, QUOTING_ADVICE, WORKBOOK_SUFFIXES, sheet_names
 from ..terminology import Terminology
 from ..terminology.folding import fold
 from .records import Record, mention_records
@@ -23,6 +28,9 @@ _AGREED = frozenset(["ok", "yes", "y", "correct"])
 _NO_CONCEPT = frozenset(["nil", "none", "cui-less", "cuiless"])
 # Between the IDs and the name in a cell. With a name beside it, no spreadsheet rounds an ID.
 _PARTING = " || "
+_MORE_AFTER_SCORE = re.compile(r"\(\d\.\d\d\)\s*[,;|+]\s*\S")
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+_AS_TEXT = "Paste the candidate's cell, or format the column as text and type the ID again."
 
 
 def with_examples(doc: Doc, normalizer: ConceptNormalizer) -> list[Record]:
@@ -75,40 +83,91 @@ def read_corrections(
     path: Path, terminology: Terminology, encoding: str | None
 ) -> dict[str, tuple[str, ...]]:
     """Each corrected mention's IDs. A row with no correction is left as it is."""
-    sheet = open_sheet(path, {"mention", "correction"}.issubset, encoding=encoding)
-    if not sheet.header:
-        raise ConnormError(f"{path} has no header with the columns mention and correction.")
-    text_at, correction_at = sheet.column("mention"), sheet.column("correction")
-    titles = [title.strip().lower() for title in sheet.header]
-    found: dict[str, tuple[int, str, tuple[str, ...]]] = {}
-    for number, cells in sheet.rows():
-        if not cells[correction_at].strip():
-            continue
-        # A CSV has an apostrophe before what a spreadsheet would run as a formula.
-        text = cells[text_at].strip().removeprefix("'")
-        try:
-            if not (key := fold(text)):
-                raise ConnormError("the mention has no letters or digits.")
-            ids = _parse(cells[correction_at], dict(zip(titles, cells, strict=False)), terminology)
-            first, _, earlier = found.setdefault(key, (number, text, ids))
-            if set(earlier) != set(ids):
-                raise ConnormError(f"its mention has another correction in row {first}.")
-        except ConnormError as error:
-            raise sheet.error(number, error) from None
+    tabs: list[Any] = sheet_names(path) if plain_suffix(path) in WORKBOOK_SUFFIXES else [None]
+    is_header = {"mention", "correction"}.issubset
+    opened = {tab: open_sheet(path, is_header, encoding=encoding, sheet=tab) for tab in tabs}
+    sheets = {tab: sheet for tab, sheet in opened.items() if sheet.header}
+    if not sheets:
+        raise ConnormError(
+            f"{path} has no header with the columns mention and correction. If it was sorted with "
+            "the rows, move it back to the top."
+        )
+    found: dict[str, tuple[str, str, tuple[str, ...]]] = {}
+    for tab, sheet in sheets.items():
+        of_tab = f" of the sheet {tab!r}" if len(sheets) > 1 else ""
+        for number, cells in _corrected_rows(sheet, terminology):
+            try:
+                text, ids = _correction(sheet, cells, terminology)
+                first, _, earlier = found.setdefault(fold(text), (f"{number}{of_tab}", text, ids))
+                if set(earlier) != set(ids):
+                    raise ConnormError(f"its mention has another correction in row {first}.")
+            except ConnormError as error:
+                raise sheet.error(number, f"{error}{of_tab and f' (Sheet {tab!r})'}") from None
     if not found:
         raise ConnormError(f"{path} has no correction. Fill in that column, and save the sheet.")
     return {text: ids for _, text, ids in found.values()}
 
 
-def _parse(cell: str, row: dict[str, str], terminology: Terminology) -> tuple[str, ...]:
-    """IDs, candidates' letters, "ok" or "NIL"; or a candidate's cell, pasted."""
-    written, pasted, _ = check_id(cell).partition(_PARTING)
-    # IDs may hold commas, so those part a list only if the whole is no ID.
-    if "|" not in written and written not in terminology:
-        written = written.replace(",", "|").replace(";", "|")
+def _corrected_rows(sheet: Sheet, terminology: Terminology) -> Iterator[tuple[int, list[str]]]:
+    """Also those above the header, which a spreadsheet may have sorted in among them."""
+    _, at = sheet.column("mention"), sheet.column("correction")
+
+    def is_no_title(cells: list[str]) -> bool:
+        try:
+            return bool(_correction(sheet, cells, terminology))
+        except ConnormError:
+            return any(_PARTING in cell or cell == NIL for cell in cells)
+
+    above = ((n, cells + [""] * (len(sheet.header) - len(cells))) for n, cells in sheet.rows_above)
+    rows = chain((row for row in above if is_no_title(row[1])), sheet.rows())
+    return (row for row in rows if row[1][at].strip())
+
+
+def _correction(
+    sheet: Sheet, cells: list[str], terminology: Terminology
+) -> tuple[str, tuple[str, ...]]:
+    mention, at = cells[sheet.column("mention")], sheet.column("correction")
+    is_date = isinstance(getattr(mention, "value", None), datetime.date | datetime.time)
+    if is_date or FAILED_FORMULA.fullmatch(mention):
+        raise ConnormError("a spreadsheet took the mention for a date or formula. Type it as text.")
+    # A CSV has an apostrophe before what a spreadsheet would run as a formula.
+    text = mention.strip().removeprefix("'")
+    if not fold(text):
+        raise ConnormError("the mention has no letters or digits.")
+    row: dict[str, list[str]] = {}
+    for title, cell in zip(sheet.header, cells, strict=False):
+        row.setdefault(header_key(title), []).append(cell)
+    # A comma typed into a CSV moves the rest of the correction under the first candidate.
+    is_pushed = sheet.delimiter and len(cells) > len(sheet.header) and "A" in sheet.header[at + 1 :]
+    if is_pushed and (pushed := row["a"][0]).strip() and _PARTING not in pushed:
+        raise ConnormError(f"the row has more cells than the header. {QUOTING_ADVICE}")
+    return text, _parse(cells[at], row, terminology)
+
+
+def _parse(cell: str, row: dict[str, list[str]], terminology: Terminology) -> tuple[str, ...]:
+    """IDs, candidates' letters, "ok" or "NIL"; or candidates' cells, pasted."""
+    try:
+        lines = check_id(cell).removeprefix("'").splitlines()
+    except ConnormError:
+        # That message shows the cell, and a date in it may be the patient's.
+        raise ConnormError(
+            "A spreadsheet has turned the correction into a date, a rounded number or an error. "
+            f"{_AS_TEXT}"
+        ) from None
+    _check_zeros(cell, terminology)
     ids: list[str] = []
-    for part in filter(None, map(str.strip, written.split("|"))):
-        ids += [part] if pasted else _chosen(part, row, terminology)
+    for line in lines:
+        written, pasted, name = line.partition(_PARTING)
+        if _PARTING in name or _MORE_AFTER_SCORE.search(name):
+            raise ConnormError(
+                "more follows a pasted cell. For several concepts, write as in A, C."
+            )
+        # IDs may hold commas, so those part a list only if the whole is no ID.
+        if "|" not in written and _as_listed(written.strip(), terminology) not in terminology:
+            written = written.replace(",", "|").replace(";", "|")
+        for part in filter(None, map(str.strip, written.split("|"))):
+            chosen = [part] if pasted else _chosen(part, row, terminology)
+            ids += [_as_listed(cui.strip(), terminology) for cui in chosen]
     if not ids or (NIL in ids and len(set(ids)) > 1):
         raise ConnormError("the correction must be either concepts or NIL.")
     if unknown := [cui for cui in ids if cui != NIL and cui not in terminology]:
@@ -120,7 +179,29 @@ def _parse(cell: str, row: dict[str, str], terminology: Terminology) -> tuple[st
     return tuple(dict.fromkeys(terminology[cui].id for cui in ids if cui != NIL))
 
 
-def _chosen(part: str, row: dict[str, str], terminology: Terminology) -> list[str]:
+def _as_listed(cui: str, terminology: Terminology) -> str:
+    """An ID that was typed in another case, unless several concepts fit."""
+    if cui == NIL or cui in terminology:
+        return cui
+    cases = (cui.upper(), cui.lower(), cui.capitalize())
+    fitting = {found for case in cases if (found := terminology.resolve(case))}
+    return fitting.pop() if len(fitting) == 1 else cui
+
+
+def _check_zeros(cell: str, terminology: Terminology) -> None:
+    """To a spreadsheet, 038.10 and 38.1 are one number."""
+    text = cell.strip()
+    # Of a CSV's cell nothing shows that it was a number, so there an ID is taken as it stands.
+    if not _NUMBER.fullmatch(text) or (text in terminology and not hasattr(cell, "value")):
+        return
+    stem = text if "." in text else f"{text}."
+    endings = [text, f"{stem}0", f"{stem}00"]
+    padded = {terminology.resolve("0" * zeros + end) for zeros in range(8) for end in endings}
+    if padded - {None, terminology.resolve(text)}:
+        raise ConnormError(f"a spreadsheet may have dropped zeros from the ID. {_AS_TEXT}")
+
+
+def _chosen(part: str, row: dict[str, list[str]], terminology: Terminology) -> list[str]:
     word = part.lower()
     column = "linked" if word in _AGREED else word if part.upper() in _LETTERS else None
     if not column and word not in _NO_CONCEPT:
@@ -130,6 +211,11 @@ def _chosen(part: str, row: dict[str, str], terminology: Terminology) -> list[st
             f"{part!r} is both an ID and a choice. Paste the candidate's cell, or write the ID and "
             f"its name with{_PARTING}between them."
         )
-    if column and not row.get(column, "").strip():
+    if not column:
+        return [NIL]
+    cell, *others = row.get(column, [""])
+    if others:
+        raise ConnormError(f"the correction {part!r} points to several columns. Rename one.")
+    if not cell.strip():
         raise ConnormError(f"the correction {part!r} points to an empty or missing column.")
-    return row[column].removeprefix("'").partition(_PARTING)[0].split("|") if column else [NIL]
+    return cell.removeprefix("'").partition(_PARTING)[0].split("|")

@@ -1,10 +1,16 @@
 """Notes and review sheets as people save and type them."""
 
+import csv
+import datetime
+
 import pytest
 from helpers import write
 from openpyxl import Workbook
 
+from spacy_connorm import load_terminology
+from spacy_connorm.errors import ConnormError
 from spacy_connorm.jobs.notes import Notes
+from spacy_connorm.jobs.review import read_corrections
 
 
 def workbook(path, *sheets):
@@ -84,3 +90,86 @@ def test_joined_json_lines_are_read_and_a_list_is_named(tmp_path):
     path = write(tmp_path / "n.jsonl", '\ufeff{"id": 1, "text": "a"}\n' * 2 + '[{"text": "b"}]')
     *good, bad = notes(path)
     assert good == [(1, "a", None)] * 2 and "no list" in bad.error
+
+
+# Review sheets
+
+HEADER = ["mention", "linked", "correction", "A", "B"]
+
+
+def row(mention, correction):
+    return [mention, "D1 || Cold", correction, "D1 || Cold (0.60)", "D2 || Flu (0.30)"]
+
+
+@pytest.fixture(scope="module")
+def terminology(tmp_path_factory):
+    ids = ["D1", "D2", "250.1", "250.10", "038.9", "410", "ab", "AB"]
+    table = "id,name\n" + "".join(f"{cui},name {cui}\n" for cui in ids)
+    return load_terminology(write(tmp_path_factory.mktemp("terms") / "t.csv", table))
+
+
+@pytest.fixture
+def corrections(tmp_path, terminology):
+    return lambda *tabs: read_corrections(workbook(tmp_path / "r.xlsx", *tabs), terminology, None)
+
+
+@pytest.mark.parametrize(
+    ("typed", "ids"),
+    [
+        ("d2", ("D2",)),
+        ("'D2", ("D2",)),
+        ("a\nd2", ("D1", "D2")),
+        ("D1 || Cold (0.60)\nD2 || Flu (0.30)", ("D1", "D2")),
+        ("250.1", ("250.1",)),
+        (410, ("410",)),
+    ],
+)
+def test_a_correction_as_it_is_typed(corrections, typed, ids):
+    assert corrections([HEADER, row("x", typed)]) == {"x": ids}
+
+
+@pytest.mark.parametrize(
+    ("mention", "typed", "cause"),
+    [
+        ("x", "D1 || Cold (0.60), D2 || Flu (0.30)", "more follows"),
+        ("x", "D1 || Cold (0.60), B", "more follows"),
+        ("x", "Ab", "no ID"),
+        ("x", 250.1, "dropped zeros"),
+        ("x", "38.9", "dropped zeros"),
+        ("x", datetime.date(1950, 3, 4), "into a date"),
+        ("#NAME?", "A", "date or formula"),
+        (datetime.date(1950, 1, 2), "A", "date or formula"),
+    ],
+)
+def test_an_unclear_correction_is_refused(corrections, mention, typed, cause):
+    with pytest.raises(ConnormError, match=f"row 2: .*{cause}") as error:
+        corrections([HEADER, row(mention, typed)])
+    assert "1950" not in str(error.value).partition("row 2")[2]
+
+
+def test_rows_sorted_above_the_header_count(corrections, terminology, tmp_path):
+    rows = [["Review", "by", "me"], row("a", "B"), ["b", "", "D1"], HEADER, row("x", "nil")]
+    with (path := tmp_path / "r.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=";").writerows(rows)
+    expected = {"a": ("D2",), "b": ("D1",), "x": ()}
+    assert corrections(rows) == read_corrections(path, terminology, None) == expected
+    with pytest.raises(ConnormError, match="row 1: the correction is no ID"):
+        corrections([row("a", "unsure"), HEADER, row("x", "A")])
+
+
+def test_every_sheet_of_a_review_counts(corrections):
+    first = [HEADER, row("x", "A")]
+    assert corrections(first, [HEADER, row("y", "B")]) == {"x": ("D1",), "y": ("D2",)}
+    with pytest.raises(ConnormError, match="row 2 of the sheet 'tab1'.*'tab2'"):
+        corrections(first, [HEADER, row("x", "B")])
+
+
+def test_an_added_column_does_not_replace_a_candidate(corrections):
+    with pytest.raises(ConnormError, match="several columns"):
+        corrections([[*HEADER, "a"], [*row("x", "A"), "D2"]])
+
+
+def test_a_comma_typed_into_a_csv_loses_no_id(terminology, tmp_path):
+    path = write(tmp_path / "r.csv", "mention,correction,A,B,C\nx,D1,D2,D1 || Cold,,\n")
+    with pytest.raises(ConnormError, match="line 2: the row has more cells"):
+        read_corrections(path, terminology, None)
