@@ -9,7 +9,8 @@ from spacy.vectors import Vectors
 
 from spacy_connorm import load_terminology
 from spacy_connorm.corpora import read_docs
-from spacy_connorm.files import read_lines, replacing
+from spacy_connorm.files import read_lines
+from spacy_connorm.outputs import replacing
 from spacy_connorm.terminology.folding import fold
 
 try:

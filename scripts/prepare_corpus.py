@@ -13,7 +13,8 @@ import typer
 from spacy_connorm import ConnormError, load_terminology
 from spacy_connorm.corpora import AnnotatedText, read_corpus, to_docs, write_docs
 from spacy_connorm.corpora.splits import split_docs
-from spacy_connorm.files import file_digest, open_input, read_lines, replacing
+from spacy_connorm.files import file_digest, open_input, read_lines
+from spacy_connorm.outputs import replacing
 from spacy_connorm.storage import nest, write_state
 from spacy_connorm.terminology import NameKind, TerminologyBuilder
 from spacy_connorm.terminology.folding import fold, stems

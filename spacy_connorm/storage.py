@@ -13,7 +13,7 @@ import numpy as np
 import srsly
 
 from .errors import ConnormError
-from .files import replacing
+from .outputs import replacing
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

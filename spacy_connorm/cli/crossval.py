@@ -5,7 +5,7 @@ import typer
 
 from ..corpora.splits import given_folds, make_folds
 from ..evaluation import spread
-from ..files import write_json
+from ..outputs import write_json
 from ..pipeline.runs import run_experiment
 from .options import parse_assignments
 from .tables import percent, print_table

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from ..files import check_output_files
 from ..jobs.changes import CHANGE_HEADER, changed_rows
 from ..jobs.columns import open_terms
+from ..outputs import check_output_files
 from ..pipeline.whole import find_normalizer, is_pipeline, open_pipeline_or_terminology
 from ..sheets import write_sheet
 from .options import Encoding, NoEncoder

@@ -11,7 +11,7 @@ import typer
 from spacy.language import Language
 
 from ..errors import ConnormError
-from ..files import check_output_files, is_device, plain_suffix, stamp, writing_text
+from ..files import plain_suffix, stamp
 from ..jobs.columns import open_terms, write_linked
 from ..jobs.journal import journaled
 from ..jobs.note import Note
@@ -27,6 +27,7 @@ from ..jobs.results import (
 )
 from ..jobs.workers import link_notes
 from ..lists import as_list
+from ..outputs import check_output_files, is_device, writing_text
 from ..pages import limited, write_links_page
 from ..pipeline.whole import find_normalizer
 from ..progress import progress

@@ -9,13 +9,14 @@ from spacy.util import minibatch
 
 from ..corpora import AnnotatedText, to_docs, write_docs
 from ..errors import ConnormError
-from ..files import check_output_files, plain_suffix
+from ..files import plain_suffix
 from ..jobs.columns import open_terms
 from ..jobs.notes import Notes
 from ..jobs.records import Record, link_terms, prepare
 from ..jobs.results import Tally, reported
 from ..jobs.review import read_corrections, review_rows, with_examples
 from ..jobs.workers import link_notes
+from ..outputs import check_output_files
 from ..pipeline.whole import find_normalizer, load_pipeline, save_pipeline
 from ..progress import progress
 from ..sheets import SHEET_SUFFIXES, Sheet, write_sheet

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import ConnormError
-from ..files import DEFAULT_ENCODING, files_in, read_lines
+from ..files import DEFAULT_ENCODING, bare_name, files_in, plain_suffix, read_lines
 from .records import AnnotatedText, GoldSpan, parse_ids
 from .standoff import Located, Notes, align
 
@@ -24,9 +24,9 @@ def read_brat(
 ) -> Iterator[AnnotatedText]:
     notes = Notes(source, encoding)
     for path in [source] if source.is_file() else files_in(source):
-        if path.suffix == ".ann":
-            note = notes.read(f"{path.stem}.txt", path)
-            yield align(path.stem, note, _mentions(path, tally, encoding), tally)
+        if path == source or plain_suffix(path) == ".ann":
+            note = notes.read(f"{bare_name(path)}.txt", path)
+            yield align(bare_name(path), note, _mentions(path, tally, encoding), tally)
 
 
 def _mentions(path: Path, tally: Counter[str], encoding: str) -> list[Located]:

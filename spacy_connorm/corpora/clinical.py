@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import ConnormError
-from ..files import DEFAULT_ENCODING, files_in, open_input, read_lines
+from ..files import DEFAULT_ENCODING, bare_name, files_in, open_input, plain_suffix, read_lines
 from .records import AnnotatedText, GoldSpan, parse_ids
 from .standoff import Located, Notes, align
 
@@ -18,10 +18,11 @@ def read_mcn(
 ) -> Iterator[AnnotatedText]:
     notes = Notes(source, encoding)
     for path in [source] if source.is_file() else files_in(source):
-        if path.suffix == ".norm":
+        if path == source or plain_suffix(path) == ".norm":
             lines = _lines(path, encoding)
             mentions = [_mention(place, "", fields[1:], "id||CUI") for place, fields in lines]
-            yield align(path.stem, notes.read(f"{path.stem}.txt", path), mentions, tally)
+            name = bare_name(path)
+            yield align(name, notes.read(f"{name}.txt", path), mentions, tally)
 
 
 def read_share(

@@ -13,8 +13,8 @@ from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from ..errors import ConnormError
-from ..files import replacing
 from ..mentions import NIL
+from ..outputs import replacing
 from .records import AnnotatedText, Offsets
 
 OVERLAPS_KEY = "sc"

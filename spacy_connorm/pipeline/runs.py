@@ -14,7 +14,8 @@ from spacy.util import load_config
 from ..corpora import read_docs
 from ..errors import ConnormError
 from ..evaluation import report
-from ..files import file_digest, write_json
+from ..files import file_digest
+from ..outputs import write_json
 from .whole import find_normalizer
 
 SPLITS = ("train", "dev", "test")

@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy.util import is_package, load_config, load_meta
 
 from ..errors import ConnormError
-from ..files import replacing
+from ..outputs import replacing
 from ..storage import MANIFEST, damaged
 from .normalizer import ConceptNormalizer
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TextIO
 
 from ..errors import ConnormError
-from ..files import plain_suffix, replacing, writing_text
+from ..files import plain_suffix
+from ..outputs import replacing, writing_text
 from .parquet import write_parquet
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")

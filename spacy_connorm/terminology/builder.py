@@ -123,6 +123,9 @@ class TerminologyBuilder:
     def ids(self) -> list[str]:
         return list(self._rows)
 
+    def ids_of_this_source(self) -> list[str]:
+        return [cui for cui in self._rows if cui not in self._not_added_again]
+
     def build(self) -> Terminology:
         self._merge_retired()
         total = len(self._rows)

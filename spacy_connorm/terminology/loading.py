@@ -83,7 +83,7 @@ def _read(path: Path, options: dict[str, Any], builder: TerminologyBuilder) -> N
         READERS[format_name](path, whole, **options)
     for field, source in donors.items():
         donor: Mapping[str, Concept] = load_terminology(source) if source else {}
-        for cui in whole.ids() if donor else ():
+        for cui in whole.ids_of_this_source() if donor else ():
             if cui in donor:
                 whole.add(cui, **{field: getattr(donor[cui], field)})
     if cuts:

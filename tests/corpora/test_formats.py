@@ -1,3 +1,4 @@
+import gzip
 import json
 from collections import Counter
 
@@ -68,6 +69,17 @@ def test_standoff_formats(tmp_path, annotate, line_end, shift):
     write(tmp_path / "a.txt", NOTE.replace("\n", line_end))
     annotate(tmp_path, shift)
     assert mentions(tmp_path) == EXPECTED
+
+
+@pytest.mark.parametrize("pack", [False, True])
+@pytest.mark.parametrize(
+    ("suffix", "line"), [("ANN", "T1\tC0036572 0 4\tfits\n"), ("NORM", "N0||C0036572||0||4\n")]
+)
+def test_standoff_files_may_be_gzipped_or_in_capitals(tmp_path, suffix, line, pack):
+    write(tmp_path / "A.1.txt", "fits and pain")
+    data = gzip.compress(line.encode()) if pack else line.encode()
+    (tmp_path / f"A.1.{suffix}{'.gz' * pack}").write_bytes(data)
+    assert mentions(tmp_path) == [("fits", "C0036572")]
 
 
 def test_brat_with_the_id_as_entity_type(tmp_path):

@@ -14,7 +14,7 @@ import pytest
 import spacy
 from helpers import ROOT, SITES, examples, link, marked, normalizer, pipeline, python
 
-from spacy_connorm import ConnormError, files
+from spacy_connorm import ConnormError, files, outputs
 from spacy_connorm.pipeline.whole import load_pipeline, save_pipeline
 from spacy_connorm.ranking import resolver
 
@@ -90,7 +90,7 @@ def test_at_no_step_of_a_save_is_the_pipeline_missing(nlp, tmp_path):
     normalizer(nlp).add_names("S4", ["sore nut"])
     present = set()
     try:
-        with files.replacing(tmp_path / "p") as draft:
+        with outputs.replacing(tmp_path / "p") as draft:
             nlp.to_disk(draft)
             # A kill could come before or after any call.
             sys.setprofile(lambda *_: present.add(os.access(tmp_path / "p/config.cfg", os.F_OK)))

@@ -100,6 +100,14 @@ def test_ctd_gzipped(tmp_path):
     assert terminology.resolve("OMIM:100002") == "MESH:D000002"
 
 
+def test_types_are_joined_only_to_the_source_that_asks(tmp_path):
+    first = write(tmp_path / "first.csv", "id,name\nA,Ague\n")
+    second = write(tmp_path / "second.csv", "id,name\nB,Boil\n")
+    donor = write(tmp_path / "donor.csv", "id,name,types\nA,Ague,Fever\nB,Boil,Skin\n")
+    terminology = load_terminology([first, {"path": second, "types_from": donor}])
+    assert [terminology[cui].types for cui in "AB"] == [[], ["Skin"]]
+
+
 def test_medic_takes_types_from_another_file(tmp_path):
     medic = write(tmp_path / "medic.txt", "D000002|100002||Sniffles|SNF\n100003||Wheezles\n")
     terminology = load_terminology({"path": medic, "types_from": write(tmp_path / "ctd.tsv", CTD)})
