@@ -55,6 +55,9 @@ class Lexicon:
             self._own.vocabulary.index.get(hashed) or self._extra.vocabulary.index.get(hashed)
         )
 
+    def has_pair(self, pair: tuple[str, str]) -> bool:
+        return self._own.has_pair(*pair) or self._extra.has_pair(*pair)
+
     def known(self, words: Sequence[str], to_stem: Callable[[str], str] = str) -> list[str]:
         """Those of the stems, or of the words once stemmed, that some name has."""
         stems = list(map(to_stem, words))

@@ -4,12 +4,13 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..terminology.arrays import Arrays, HashIndex, Ragged, hash_string, hash_strings
-from ..terminology.folding import FUNCTION_WORDS, stem
+from ..terminology.folding import FUNCTION_WORDS, stem, stems
 from .keys import Keys
 from .occurrences import anchors_of
 from .postings import Postings, Wanted, distinct_in_rows, inverse_frequencies
@@ -18,6 +19,7 @@ from .vocabulary import Vocabulary
 
 _BUDGET_PER_ROOT_OF_SIZE = 1.5
 _FLOOR = 80
+_NAMES_FOR_A_PAIR = 2000
 
 
 class Similar(NamedTuple):
@@ -95,6 +97,17 @@ class NameIndex(Arrays):
     def equal_to(self, key: str) -> list[int]:
         return [row for row in self.exact.get(hash_string(key) % 2**32) if self.keys[row] == key]
 
+    def has_pair(self, first: str, second: str) -> bool:
+        """Whether these stems follow each other in one of the rarer one's shortest names."""
+        ids = self.vocabulary.ids(hash_strings([first, second]))
+        if (ids < 0).any():
+            return False
+        rarer, other = ids[self.postings.rows.lengths(ids).argsort()]
+        rows = self.postings.rows[rarer][:_NAMES_FOR_A_PAIR]
+        words = self.postings.features.take(rows)
+        keys = self.keys.take(rows[words.owners()[words.values == other]])
+        return any((first, second) in pairwise(stems(key)) for key in keys)
+
     def similar_to(
         self, words: Sequence[str], weights: np.ndarray, texts: Ragged, efforts: np.ndarray
     ) -> Iterator[Similar]:
@@ -139,8 +152,8 @@ def _read(keys: Iterable[str]) -> tuple[np.ndarray, list[str], Ragged]:
         hashes.append(hash_string(key))
         values.extend(map(numbers.__getitem__, key.split()))
         offsets.append(len(values))
-    stems = list(map(stem, numbers))
-    ordered = sorted(set(stems))
+    stemmed = list(map(stem, numbers))
+    ordered = sorted(set(stemmed))
     ids = dict(zip(ordered, range(len(ordered)), strict=True))
-    renumbered = np.fromiter(map(ids.__getitem__, stems), np.int32)
+    renumbered = np.fromiter(map(ids.__getitem__, stemmed), np.int32)
     return np.asarray(hashes), ordered, Ragged(renumbered[np.asarray(values)], np.asarray(offsets))

@@ -4,13 +4,15 @@ import heapq
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..mentions.medications import parse_order
 from ..mentions.shorthand import Shorthand, is_ordinary_word, table_key
 from ..mentions.trimming import trimmings
 from ..terminology import NameKind
-from ..terminology.folding import fold, stem
+from ..terminology.folding import fold, stem, stems
+from .lexicon import Lexicon, remembered
 from .query import Query
 from .respelling import corrections, known_nouns
 
@@ -77,6 +79,8 @@ def _expansions(text: str, query: Query, shorthand: Shorthand) -> list[tuple[str
     beam, position = [("", 1.0)], 0
     for start, end, senses in shorthand.find(text, lambda *_: query.mention.in_capitals):
         written = text[start:end]
+        if len(written) == 1 and _is_part_of_a_term(text, start, query.dictionary.lexicon):
+            continue
         is_word = is_ordinary_word(written) or query.dictionary.lexicon.has(stem(fold(written)))
         own = {name.answer for name in query.equal_to(fold(written))}
         listed = {name.answer for sense in senses for name in query.named(sense)}
@@ -89,6 +93,18 @@ def _expansions(text: str, query: Query, shorthand: Shorthand) -> list[tuple[str
         beam, position = heapq.nlargest(_SENSES, grown, key=lambda pair: pair[1]), end
     total = math.fsum(prior for _, prior in beam)
     return [(t + text[position:], p / total) for t, p in beam if p >= _LOWEST_SHARE * total]
+
+
+def _is_part_of_a_term(text: str, position: int, lexicon: Lexicon) -> bool:
+    """Names say "T cell" and "troponin T", so there the letter is no temperature."""
+    before, after = stems(fold(text[:position]))[-1:], stems(fold(text[position + 1 :]))[:1]
+    pairs = pairwise([*before, text[position].lower(), *after])
+    return any(_has_pair(pair, lexicon) for pair in pairs)
+
+
+@remembered
+def _has_pair(pair: tuple[str, str], lexicon: Lexicon) -> bool:
+    return lexicon.has_pair(pair)
 
 
 def _wordings(text: str, query: Query) -> list[Wording]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from ..candidates import Candidate, CandidateList, Name, Query
 from ..mentions.composites import Split, splits
@@ -19,14 +20,16 @@ def add_composites(
     lists: Sequence[CandidateList], resolve: Callable[[Sequence[Query]], list[Verdict]]
 ) -> None:
     """A phrase that is itself a name stays whole."""
-    jobs = [
-        (item, found, list(dict.fromkeys(part for split in found for part in split.parts)))
-        for item in lists
-        if not item.closed and (found := splits(item.query.mention.text)) and not item.is_exact
-    ]
-    verdicts = iter(resolve([item.query.about(part) for item, _, parts in jobs for part in parts]))
+    jobs = []
+    for item in lists:
+        if not item.closed and (found := splits(item.query.mention.text)) and not item.is_exact:
+            found = _worth_trying(item.query, found)
+            parts = dict.fromkeys(part for split in found for part in split.parts)
+            jobs.append((item, found, list(parts)))
+    queries = {_identity(item, p): item.query.about(p) for item, _, parts in jobs for p in parts}
+    verdicts = dict(zip(queries, resolve(list(queries.values())), strict=True))
     for item, found, parts in jobs:
-        best = {part: _best_concept(next(verdicts)) for part in parts}
+        best = {part: _best_concept(verdicts[_identity(item, part)]) for part in parts}
         # A part that is no concept here, such as a procedure among diseases, is left out.
         needed = {s: [p for p in s.parts if not names_a_treatment(fold(p))] for s in found}
         linked = [
@@ -36,6 +39,19 @@ def add_composites(
         ]
         if linked:
             _add(item, max(linked, key=lambda pair: _merit(*pair))[1])
+
+
+def _identity(item: CandidateList, part: str) -> tuple[str, str, int]:
+    """Mentions share a part's verdict if they see the same dictionary."""
+    return part, item.query.mention.label, id(item.query.hidden)
+
+
+def _worth_trying(query: Query, found: list[Split]) -> list[Split]:
+    """A split whose parts are all names can lose only to one that shares more words."""
+    is_name = cache(lambda part: bool(query.named(part)))
+    named = (split.shared for split in found if all(map(is_name, split.parts)))
+    fewest = max(named, default=0)
+    return [split for split in found if split.shared >= fewest]
 
 
 def _best_concept(verdict: Verdict) -> Option | None:

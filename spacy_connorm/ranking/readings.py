@@ -24,12 +24,14 @@ def read(
 ) -> list[Verdict]:
     """With an encoder, the words around a mention weigh its senses."""
     queries = [q.about(w.text) for q, senses in jobs for sense in senses for w in sense.wordings]
-    verdicts = iter(resolve(queries))
+    flat = iter(resolve(queries))
+    senses_of_all = [(query, sense) for query, senses in jobs for sense in senses]
+    groups = [list(islice(flat, len(sense.wordings))) for _, sense in senses_of_all]
+    _make_consistent(senses_of_all, groups)
+    verdicts = iter(groups)
     results = []
     for (query, senses), fits in zip(jobs, _context_fits(jobs, encoder), strict=True):
-        chosen = [
-            _choose(query, sense, list(islice(verdicts, len(sense.wordings)))) for sense in senses
-        ]
+        chosen = [_choose(sense, next(verdicts)) for sense in senses]
         unlinked = _UNLINKED_SENSE if query.mention.context() else _UNLINKED_SENSE_ALONE
         weights = [
             sense.prior * fit * (unlinked + _linked(verdict) ** 2)
@@ -57,23 +59,33 @@ def _context_fits(
         yield np.exp(_CONTEXT_WEIGHT * cosines).tolist() or [1.0] * len(senses)
 
 
-def _choose(query: Query, sense: Sense, verdicts: list[Verdict]) -> Verdict:
+def _choose(sense: Sense, verdicts: list[Verdict]) -> Verdict:
     """The fullest wording that a name covers, or else the surest."""
-    if not sense.is_drug:
-        fullest = query.about(sense.wordings[0].text)
-        verdicts = [verdicts[0], *(_consistent(fullest, verdict) for verdict in verdicts[1:])]
     scaled = [_scaled(v, w.confidence) for v, w in zip(verdicts, sense.wordings, strict=True)]
     if whole := [verdict for verdict in scaled if verdict.is_whole]:
         return whole[0]
     return _scaled(scaled[-1], _PART_OF_A_DRUG) if sense.is_drug else max(scaled, key=_linked)
 
 
-def _consistent(fullest: Query, verdict: Verdict) -> Verdict:
+def _make_consistent(senses: Sequence[tuple[Query, Sense]], groups: list[list[Verdict]]) -> None:
     """Without its "right", a mention may look like a concept that says "left"."""
+    jobs = [
+        (group, row, _as_list(query.about(sense.wordings[0].text), group[row]))
+        for (query, sense), group in zip(senses, groups, strict=True)
+        for row in range(1, len(group))
+        if not sense.is_drug
+    ]
+    drop_contradictions([item for *_, item in jobs])
+    for group, row, item in jobs:
+        group[row] = _with_only(group[row], {candidate.answer for candidate in item.candidates})
+
+
+def _as_list(query: Query, verdict: Verdict) -> CandidateList:
     evidence = {"contained": 1.0} if verdict.is_whole else {}
-    item = CandidateList(fullest, [Candidate(o.answer, "", [], evidence) for o in verdict.options])
-    drop_contradictions([item])
-    answers = {candidate.answer for candidate in item.candidates}
+    return CandidateList(query, [Candidate(o.answer, "", [], evidence) for o in verdict.options])
+
+
+def _with_only(verdict: Verdict, answers: set[Answer]) -> Verdict:
     kept = [option for option in verdict.options if option.answer in answers]
     lost = sum(o.probability for o in verdict.options) - sum(o.probability for o in kept)
     return verdict._replace(
