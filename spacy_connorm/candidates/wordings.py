@@ -22,7 +22,8 @@ _LOWEST_SHARE = 0.03
 # The prior that shorthand means just what it says: if it is a name, a word, or neither.
 _AS_NAME, _AS_WORD, _AS_NEITHER = 1.0, 0.2, 0.01
 _CORRECTED = 0.92
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d])- (?!(?i:and|or|to)\b)(?=[^\W\d])")
+_BROKEN_WORD = re.compile(r"(?<=[^\W\d])-(?: (?!(?i:and|or|to)\b))?(?=[^\W\d])")
+_WORD = re.compile(r"[^\W\d]+")
 _BARE_NUMBER = re.compile(r"(?<=[a-z] )(?=\d( [a-z])?$)")
 
 
@@ -92,7 +93,9 @@ def _expansions(text: str, query: Query, shorthand: Shorthand) -> list[tuple[str
         grown = [(f"{t}{text[position:start]}{s}", p * q) for t, p in beam for s, q in choices]
         beam, position = heapq.nlargest(_SENSES, grown, key=lambda pair: pair[1]), end
     total = math.fsum(prior for _, prior in beam)
-    return [(t + text[position:], p / total) for t, p in beam if p >= _LOWEST_SHARE * total]
+    choices = [(start + text[position:], prior / total) for start, prior in beam]
+    # A rare sense that is a concept here is still a better candidate than a look-alike.
+    return [(t, p) for t, p in choices if p >= _LOWEST_SHARE or (t != text and query.named(t))]
 
 
 def _is_part_of_a_term(text: str, position: int, lexicon: Lexicon) -> bool:
@@ -120,9 +123,13 @@ def _wordings(text: str, query: Query) -> list[Wording]:
 
 
 def _mend(match: re.Match[str], query: Query) -> str:
-    """Join "thrombo- cytopenia", but not "iron- deficiency"."""
-    halves = match.string[: match.start()].split()[-1], match.string[match.end() :].split()[0]
-    return "" if query.dictionary.lexicon.has(stem(fold("".join(halves)))) else match[0]
+    """Join "thrombo- cytopenia" and "co-infection", but not "iron- deficiency"."""
+    text, lexicon = match.string, query.dictionary.lexicon
+    first, second = _WORD.findall(text[: match.start()])[-1], _WORD.findall(text[match.end() :])[0]
+    if not lexicon.has(stem(fold(first + second))):
+        return match[0]
+    is_usual = match[0] == "-" and _has_pair((stem(fold(first)), stem(fold(second))), lexicon)
+    return match[0] if is_usual else ""
 
 
 def _forms(text: str, query: Query) -> Iterator[Wording]:

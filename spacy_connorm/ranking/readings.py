@@ -8,6 +8,7 @@ import numpy as np
 from ..candidates import Answer, Candidate, CandidateList, Encoder, Query
 from ..candidates.screening import drop_contradictions
 from ..candidates.wordings import Sense
+from ..terminology.folding import content_stems, fold
 from .link import Option, Verdict
 
 Resolve = Callable[[Sequence[Query]], Sequence[Verdict]]
@@ -64,7 +65,17 @@ def _choose(sense: Sense, verdicts: list[Verdict]) -> Verdict:
     scaled = [_scaled(v, w.confidence) for v, w in zip(verdicts, sense.wordings, strict=True)]
     if whole := [verdict for verdict in scaled if verdict.is_whole]:
         return whole[0]
-    return _scaled(scaled[-1], _PART_OF_A_DRUG) if sense.is_drug else max(scaled, key=_linked)
+    if sense.is_drug:
+        return _scaled(scaled[-1], _PART_OF_A_DRUG)
+    return scaled[0] if _needs_its_qualifier(sense, scaled[0]) else max(scaled, key=_linked)
+
+
+def _needs_its_qualifier(sense: Sense, fullest: Verdict) -> bool:
+    """Whether the fullest wording's best name has all its words, those that others let go too."""
+    if len(sense.wordings) == 1 or not fullest.options:
+        return False
+    ours, theirs = (set(content_stems(fold(text))) for text in (sense.wordings[0].text, fullest.options[0].matched))
+    return ours <= theirs
 
 
 def _make_consistent(senses: Sequence[tuple[Query, Sense]], groups: list[list[Verdict]]) -> None:

@@ -113,6 +113,9 @@ class Wording:
         matches = (ratios == 100).astype(float)
         related = np.flatnonzero((ratios > 0) & (ratios < 100))
         matches[related] = list(map(_word_match, first[related], second[related]))
+        # "Rigidity" is a word of the names, and so no slip for "frigidity".
+        slips = np.flatnonzero((matches == _ONE_EDIT) & (self.ids[ours] >= 0))
+        matches[slips] *= [a[0] == b[0] for a, b in zip(first[slips], second[slips], strict=True)]
         places, others, strengths = self.catalogue.substitutes(self.words)
         hashes = self.catalogue.lexicon.hashes[vocabulary]
         order = np.argsort(hashes)
