@@ -108,6 +108,7 @@ def spells(short: str, long: str) -> bool:
 def _definitions(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str]]:
     ending_at = {span.end_char: span.start_char for span in sorted(spans, key=len)}
     starting_at = {span.start_char: span.end_char for span in sorted(spans, key=len)}
+    tails = []
     for match in _BRACKETED.finditer(text):
         short = match[1]
         if not is_short_form(short):
@@ -116,7 +117,11 @@ def _definitions(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str]]:
         before = text[window_start : match.start()].rstrip()
         end = window_start + len(before)
         mention = text[ending_at.get(end, end) : end]
-        if long := _choose_long_form(short, _CLAUSE_END.split(before)[-1], mention):
+        clause, tail = _CLAUSE_END.split(before)[-1], short.rpartition("-")[2]
+        if tail != short and _ACRONYM.fullmatch(tail):
+            # "Acute-on-chronic kidney disease (A-CKD)" defines CKD too.
+            tails.append((tail, _align(tail, clause.replace("-", " "))))
+        if long := _choose_long_form(short, clause, mention):
             # In "Wilson disease gene (WND)" the mention spells the short form without the rest.
             start = end - len(long)
             opening = text[start : min(end, starting_at.get(start, end))]
@@ -125,6 +130,7 @@ def _definitions(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str]]:
         short, long = match[1], match[2].strip()
         if is_short_form(short) and _align(short, long) == long and not is_short_form(long):
             yield short, long
+    yield from ((tail, long) for tail, long in tails if long and spells(tail, long))
 
 
 def _choose_long_form(short: str, clause: str, mention: str) -> str | None:

@@ -14,6 +14,7 @@ from .link import Option, Verdict
 # "Breast" may be a concept too, yet "breast and ovarian cancer" means breast cancer.
 _GAIN_PER_SHARED_WORD = 0.1
 _LOWEST_PROBABILITY = 0.01
+_SURE = 0.85
 
 
 def add_composites(
@@ -84,5 +85,7 @@ def _add(item: CandidateList, options: list[Option]) -> None:
     }
     matched = " + ".join(dict.fromkeys(option.matched for option in options))
     name = Name(matched, item.query.mention.key, answer, NameKind.SYNONYM)
-    others = [candidate for candidate in item.candidates if candidate is not listed]
+    # Where every part is sure, one of them alone would leave out what the text says.
+    halves = {(concept,) for concept in answer} if min(probabilities) > _SURE else set()
+    others = [c for c in item.candidates if c is not listed and c.answer not in halves]
     item.candidates = [*others, Candidate(answer, "composite", [name], evidence, order)]

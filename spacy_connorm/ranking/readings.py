@@ -74,7 +74,10 @@ def _needs_its_qualifier(sense: Sense, fullest: Verdict) -> bool:
     """Whether the fullest wording's best name has all its words, those that others let go too."""
     if len(sense.wordings) == 1 or not fullest.options:
         return False
-    ours, theirs = (set(content_stems(fold(text))) for text in (sense.wordings[0].text, fullest.options[0].matched))
+    ours, theirs = (
+        set(content_stems(fold(text)))
+        for text in (sense.wordings[0].text, fullest.options[0].matched)
+    )
     return ours <= theirs
 
 

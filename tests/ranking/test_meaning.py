@@ -3,6 +3,8 @@
 import pytest
 from helpers import link, links, marked, normalizer, pipeline, write
 
+from spacy_connorm.candidates.wordings import senses_of
+from spacy_connorm.mentions import Mention
 from spacy_connorm.mentions.composites import splits
 
 TERMS = """id,name,synonyms,parents
@@ -119,3 +121,57 @@ def test_an_unknown_short_form_is_spelled_by_the_document(table):
 def test_strings_in_one_call_are_no_document(nlp):
     alone = link(nlp, "MS")
     assert normalizer(nlp).normalize(["disseminated sclerosis", "MS"])[1] == alone
+
+
+def test_one_part_alone_is_no_rival_of_a_composite_whose_parts_are_names(nlp):
+    linker = normalizer(nlp).linker
+    [item] = linker.generate([linker.query(Mention.of("diabetes types 1 and 2"))])
+    answers = [candidate.answer for candidate in item.candidates]
+    both = linker.dictionary.answer_for(["D1", "D2"])
+    assert both in answers and both[:1] not in answers and both[1:] not in answers
+
+
+def test_the_end_of_a_hyphenated_short_form_is_defined_too(nlp):
+    doc = nlp(marked(nlp, "Tumor-associated [hepatic failure] (TA-HF). The [HF] resolved."))
+    assert links(doc)[-1] == ("HF", "L1")
+
+
+WORDS = """id,name
+cell,T cell lymphoma
+fever,Temperature elevation
+arm,Left arm pain
+co,Viral coinfection
+output,Low cardiac output
+frigid,Frigidity
+rigid,Muscle rigidity
+necrosis,Necrosis
+tubular,Acute kidney tubular necrosis
+chorea,Huntington disease
+"""
+
+
+@pytest.fixture(scope="module")
+def words(tmp_path_factory):
+    return pipeline(write(tmp_path_factory.mktemp("words") / "terms.csv", WORDS))
+
+
+@pytest.mark.parametrize(
+    ("text", "wordings"),
+    [
+        ("cutaneous T-cell lymphoma", []),
+        ("L-arm pain", ["left-arm pain"]),
+        ("viral co-infection", ["viral coinfection"]),
+    ],
+)
+def test_the_names_say_whether_a_piece_of_a_word_is_shorthand(words, text, wordings):
+    linker = normalizer(words).linker
+    senses = senses_of(linker.query(Mention.of(text)), linker.shorthand)
+    assert [sense.wordings[0].text for sense in senses[:1]] == wordings
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [("rigidity", "rigid"), ("acute tubular necrosis", "tubular"), ("HD", "chorea")],
+)
+def test_the_best_candidate(words, text, first):
+    assert link(words, text).candidates[0]["cui"] == first
