@@ -87,10 +87,10 @@ def untrained(corpus, data, split):
 def synonyms(corpus, data, split):
     untrained(corpus, data, split)
     output = Path("training", f"{corpus}-synonyms")
-    options = ["--threshold", 0, "--tune-steps", TUNE_STEPS]
-    terminology = f"corpus/{corpus}/terminology"
-    timed("Building", "-m", "spacy_connorm", "build", terminology, output, *options)
-    score("Tuned on synonyms", spacy.load(output), corpus, split)
+    command = ["-m", "spacy_connorm", "build", f"corpus/{corpus}/terminology", output]
+    for steps in (0, TUNE_STEPS):
+        timed("Building", *command, "--threshold", 0, "--tune-steps", steps)
+        score(f"Built with {steps} steps of tuning", spacy.load(output), corpus, split)
 
 
 def folds(corpus, data, split, config="cpu_encoder", overrides=None):
