@@ -9,8 +9,9 @@ from typing import Any
 from ..errors import ConnormError
 from ..files import plain_suffix
 from ..sheets import Sheet, check_id, header_key, open_sheet
+from ..sheets.cells import FAILED_FORMULA
 from ..sheets.parquet import parquet_header, parquet_rows
-from ..sheets.reading import FAILED_FORMULA, QUOTING_ADVICE, WORKBOOK_SUFFIXES, sheet_names
+from ..sheets.reading import QUOTING_ADVICE, WORKBOOK_SUFFIXES, sheet_names
 from .note import Note
 
 logger = logging.getLogger("spacy_connorm")

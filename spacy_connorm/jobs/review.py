@@ -16,7 +16,8 @@ from ..files import plain_suffix
 from ..mentions import NIL
 from ..pipeline import ConceptNormalizer
 from ..sheets import Sheet, check_id, header_key, open_sheet
-from ..sheets.reading import FAILED_FORMULA, QUOTING_ADVICE, WORKBOOK_SUFFIXES, sheet_names
+from ..sheets.cells import FAILED_FORMULA
+from ..sheets.reading import QUOTING_ADVICE, WORKBOOK_SUFFIXES, sheet_names
 from ..terminology import Terminology
 from ..terminology.folding import fold
 from .records import Record, mention_records

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from ..errors import ConnormError
 
+# What Excel and LibreOffice leave of text that starts with -, + or =.
+FAILED_FORMULA = re.compile(r"#(NAME\?|VALUE!|REF!)|Err:5\d\d")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d\d")
 _DATE = re.compile(r"\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)|\d\d?/\d\d?/\d{4}")
 _ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|NUM!|DIV/0!)|#{3,}")

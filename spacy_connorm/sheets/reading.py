@@ -23,8 +23,6 @@ MAX_UNZIPPED_BYTES = 2 * 10**9
 _HEADER_WITHIN = 100
 _SAMPLE_BYTES = 4_000_000
 _DELIMITERS = "\t,;|"
-# What Excel and LibreOffice leave of text that starts with -, + or =.
-FAILED_FORMULA = re.compile(r"#(NAME\?|VALUE!|REF!)|Err:5\d\d")
 
 Row = tuple[int, list[str]]
 
