@@ -50,6 +50,7 @@ VARIANTS = {
 def main(corpus: str):
     folder, vectors = Path("corpus", corpus), None
     base = {"terminology": str(folder / "terminology"), "model": None, "generator": {"dense": True}}
+    base["backend"] = "bfloat16"
     print("| Variant | Strict | Recall | Calibration error |")
     for title, (config, change) in VARIANTS.items():
         nlp = new_pipeline(base | config, spotter=False)
