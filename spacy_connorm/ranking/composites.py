@@ -25,8 +25,8 @@ def add_composites(
     for item in lists:
         if not item.closed and (found := splits(item.query.mention.text)) and not item.is_exact:
             found = _worth_trying(item.query, found)
-            parts = dict.fromkeys(part for split in found for part in split.parts)
-            jobs.append((item, found, list(parts)))
+            parts = list(dict.fromkeys(part for split in found for part in split.parts))
+            jobs.append((item, found, parts))
     queries = {_identity(item, p): item.query.about(p) for item, _, parts in jobs for p in parts}
     verdicts = dict(zip(queries, resolve(list(queries.values())), strict=True))
     for item, found, parts in jobs:
