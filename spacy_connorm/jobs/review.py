@@ -29,6 +29,7 @@ _AGREED = frozenset(["ok", "yes", "y", "correct"])
 _NO_CONCEPT = frozenset(["nil", "none", "cui-less", "cuiless"])
 # Between the IDs and the name in a cell. With a name beside it, no spreadsheet rounds an ID.
 _PARTING = " || "
+_SCORE = re.compile(r" \([01]\.\d\d\)$")
 _MORE_AFTER_SCORE = re.compile(r"\(\d\.\d\d\)\s*[,;|+]\s*\S")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _AS_TEXT = "Paste the candidate's cell, or format the column as text and type the ID again."
@@ -120,8 +121,17 @@ def _corrected_rows(sheet: Sheet, terminology: Terminology) -> Iterator[tuple[in
             return any(_PARTING in cell or cell == NIL for cell in cells)
 
     above = ((n, cells + [""] * (len(sheet.header) - len(cells))) for n, cells in sheet.rows_above)
-    rows = chain((row for row in above if is_no_title(row[1])), sheet.rows())
-    return (row for row in rows if row[1][at].strip())
+    links = [place for place, title in enumerate(sheet.header) if header_key(title) == "linked"]
+    for number, cells in chain((row for row in above if is_no_title(row[1])), sheet.rows()):
+        if cells[at].strip():
+            yield number, cells
+        elif len(links) == 1 and _is_typed_over(cells[links[0]].strip()):
+            raise sheet.error(number, "linked was changed. Move that to the column correction.")
+
+
+def _is_typed_over(linked: str) -> bool:
+    """A link is NIL, or IDs and a name. Only a candidate's cell ends in a score."""
+    return linked not in ("", NIL) and (_PARTING not in linked or bool(_SCORE.search(linked)))
 
 
 def _correction(

@@ -72,3 +72,11 @@ def test_a_faulty_sheet_changes_nothing(connorm, saved, tmp_path, rows, message)
     ).error
     assert message in error and "secret" not in error and "cold" not in error
     assert link(spacy.load(saved), "cold") == before
+
+
+@pytest.mark.parametrize("typed", ["D14", "b", "D14 || Common cold (0.31)"])
+def test_a_correction_typed_over_the_link_is_not_passed_over(connorm, saved, tmp_path, typed):
+    rows = "mention,linked,correction\nache,NIL,S4\nMS,D5 || Multiple sclerosis,\nnut,NIL,\n"
+    typed_over = write(tmp_path / "typed.csv", f"{rows}cold,{typed},\n")
+    assert "line 5: linked was changed" in connorm("correct", saved, typed_over).error
+    assert "1 of 1" in connorm("correct", saved, write(tmp_path / "r.csv", rows)).out
