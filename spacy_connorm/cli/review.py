@@ -1,25 +1,22 @@
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from spacy.language import Language
-from spacy.util import minibatch
 
 from ..corpora import AnnotatedText, to_docs, write_docs
 from ..errors import ConnormError
 from ..files import plain_suffix
-from ..jobs.columns import open_terms
+from ..jobs.columns import column_mentions, open_terms
 from ..jobs.notes import Notes
-from ..jobs.records import Record, link_terms, prepare
+from ..jobs.records import prepare
 from ..jobs.results import Tally, reported
 from ..jobs.review import read_corrections, review_rows, with_examples
 from ..jobs.workers import link_notes
 from ..outputs import check_output_files
 from ..pipeline.whole import find_normalizer, load_pipeline, save_pipeline
 from ..progress import progress
-from ..sheets import SHEET_SUFFIXES, Sheet, write_sheet
+from ..sheets import SHEET_SUFFIXES, write_sheet
 from .options import (
     Encoding,
     IdColumn,
@@ -69,7 +66,9 @@ def review(
     nlp = chosen_pipeline(pipeline, terminology, options, no_encoder)
     prepare(nlp, [], needs_mentions=not table)
     records = tally.count(reported(link_notes(nlp, notes, with_examples, processes)))
-    mentions = _terms(nlp, *table) if table else (m for r in records for m in r["mentions"])
+    mentions = (
+        column_mentions(nlp, *table) if table else (m for r in records for m in r["mentions"])
+    )
     rows = list(review_rows(progress(mentions, "Linking", "mentions"), limit))
     write_sheet(output, rows, numbers={"count": "int64", "score": "float64"})
     typer.echo(
@@ -77,12 +76,6 @@ def review(
         "letter, an ID or NIL. Then run `connorm correct`."
     )
     tally.check()
-
-
-def _terms(nlp: Language, sheet: Sheet, column: int) -> Iterator[Record]:
-    for texts in minibatch((" ".join(cells[column].split()) for _, cells in sheet.rows()), 1000):
-        for text, record in zip(texts, link_terms(nlp, texts), strict=True):
-            yield record | {"text": text}
 
 
 def correct(

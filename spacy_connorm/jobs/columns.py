@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from spacy.language import Language
 from spacy.util import minibatch
 
 from ..errors import ConnormError
@@ -12,6 +13,7 @@ from ..progress import progress
 from ..ranking import Link
 from ..sheets import Sheet, header_key, open_sheet, write_sheet
 from ..terminology import Terminology
+from .records import Record, link_terms
 
 _ROWS_PER_BATCH = 1000
 _RUNNERS_UP = 3
@@ -29,6 +31,14 @@ def open_terms(path: Path, column: str | None, encoding: str | None) -> tuple[Sh
     if not sheet.header:
         raise ConnormError(f"{path} has no column {column!r} in a header. Check its spelling.")
     return sheet, sheet.column(column)
+
+
+def column_mentions(nlp: Language, sheet: Sheet, column: int) -> Iterator[Record]:
+    """Each row's term as the record of a mention."""
+    terms = (" ".join(cells[column].split()) for _, cells in sheet.rows())
+    for texts in minibatch(terms, _ROWS_PER_BATCH):
+        for text, record in zip(texts, link_terms(nlp, texts), strict=True):
+            yield record | {"text": text}
 
 
 def write_linked(
