@@ -1,8 +1,7 @@
 """What no similarity may override: numerals, sides, negating prefixes and the kind of thing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 from ..mentions import Mention
 from ..mentions.composites import splits
@@ -33,13 +32,13 @@ def contradicts(mention: Mention, keys: Sequence[str], is_contained: bool) -> bo
     """
     if is_a_treatment(mention) and not any(is_treatment_word(w) for k in keys for w in k.split()):
         return True
-    return _denies(mention.key, keys) or claims_otherwise(mention, keys, is_contained)
+    return _conflict(negations, mention.key, keys) or claims_otherwise(mention, keys, is_contained)
 
 
 def claims_otherwise(mention: Mention, keys: Sequence[str], is_contained: bool) -> bool:
     """The part of `contradicts` that needs only the preferred name and those that have claims."""
     return bool(keys) and (
-        _adds_a_level(mention.key, keys[0]) or _conflict(mention.key, keys, is_contained)
+        _adds_a_level(mention.key, keys[0]) or _conflict(claims, mention.key, keys, is_contained)
     )
 
 
@@ -48,10 +47,12 @@ def is_a_treatment(mention: Mention) -> bool:
     return names_a_treatment(mention.key) and not splits(mention.text)
 
 
-def _conflict(key: str, keys: Sequence[str], is_contained: bool) -> bool:
-    if not (own := claims(key)):
+def _conflict(
+    read: Callable[[str], Claims], key: str, keys: Sequence[str], is_contained: bool = False
+) -> bool:
+    if not (own := read(key)):
         return False
-    theirs = list(map(claims, keys))
+    theirs = list(map(read, keys))
     for topic, ours in own.items():
         stated = [name[topic] for name in theirs if topic in name]
         if not stated or any(ours <= values or values <= ours for values in stated):
@@ -100,20 +101,16 @@ def _is_letter(word: str, previous: str) -> bool:
     return word.isalpha() and word != "x" and (word != "a" or bool(previous))
 
 
-def _denies(key: str, keys: Sequence[str]) -> bool:
-    """Whether one side only affirms what the other only denies."""
-    (affirmed, denied), (they_affirm, they_deny) = _stances([key]), _stances(keys)
-    return not (affirmed.isdisjoint(they_deny) and denied.isdisjoint(they_affirm))
-
-
-def _stances(keys: Sequence[str]) -> tuple[set[str], set[str]]:
-    """The stems that the names only affirm, and those that they only deny."""
-    pairs = {pair for key in keys for pair in pairwise([_ANY, *stems(key)]) if len(pair[1]) > 3}
-    affirmed = {word for previous, word in pairs if previous != "non"}
-    denied = {word for previous, word in pairs if previous == "non"}
-    for word in affirmed | denied:
-        denied.update(_negated_by(word))
-    return affirmed - denied, denied - affirmed
+@lru_cache(maxsize=8192)
+def negations(key: str) -> Claims:
+    found: Claims = {}
+    words = stems(key)
+    for previous, word in zip([_ANY, *words], words, strict=False):
+        if len(word) > 3:
+            found.setdefault(("holds", word), set()).add("no" if previous == "non" else "yes")
+            for root in _negated_by(word):
+                found.setdefault(("holds", root), set()).add("no")
+    return found
 
 
 def _negated_by(word: str) -> list[str]:
@@ -127,4 +124,6 @@ def opposites(words: Sequence[str]) -> list[str]:
     """Stems, most of them no words, without which no name denies what these say, but by "non"."""
     found = [root for word in words for root in _negated_by(word)]
     found += [p + w for w in words if len(w) >= _SHORTEST_NEGATED for p in _NEGATING_PREFIXES]
-    return found + [word for previous, word in pairwise(words) if previous == "non"]
+    return found + [
+        word for previous, word in zip(words, words[1:], strict=False) if previous == "non"
+    ]
