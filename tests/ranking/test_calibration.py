@@ -18,7 +18,7 @@ def sample(nlp):
 
 def test_scores_move_to_the_samples_frequencies(sites):
     nlp = pipeline(sites)
-    assert not 0.85 < link(nlp, "odd lip atrophy").score < 0.95
+    assert link(nlp, "odd lip atrophy").score < 0.85
     result = normalizer(nlp).calibrate(sample(nlp))
     assert 0.85 < link(nlp, "odd lip atrophy").score < 0.95
     assert result.mentions == 200 and result.accuracy == pytest.approx(0.95, abs=0.02)
