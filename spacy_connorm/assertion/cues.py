@@ -29,7 +29,7 @@ _TITLES = [
 _LIST_NAME = re.compile(r"<[a-z_]+>")
 # The lists that the scope rules read. Other lists only stand in patterns.
 _ROLES = ["and", "or", "filler", "preposition", "clause", "singular", "opener", "affirms"]
-_ROLES += ["owns", "known", "resumes"]
+_ROLES += ["owns", "known", "resumes", "subject"]
 
 # Stops, quotation marks and a hyphen within a word are left out.
 TOKEN = re.compile(r"([^\W_]+|[^\w\s.'\"“”*-]|-(?:(?<![^\W_]-)|(?![^\W_])))")

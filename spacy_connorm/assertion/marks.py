@@ -159,10 +159,11 @@ def _after_fillers(marks: Sequence[Mark], at: int) -> Mark | None:
 
 
 def _is_answer(marks: Sequence[Mark], at: int, opens: bool, text: str) -> bool:
-    """As in "Edema: none", but not "Pain: no radiation"."""
-    if at == 0 or marks[at].gap:
+    """As in "Edema: none" and "Fever: patient denies", but not "Pain: no radiation"."""
+    first = at - 1 if at and "subject" in marks[at - 1].meaning.roles else at
+    if first == 0 or marks[at].gap or marks[first].gap:
         return False
-    before, mark = marks[at - 1], marks[at]
+    before, mark = marks[first - 1], marks[at]
     is_parted = not before.meaning.roles.isdisjoint(("separator", "open"))
     if not is_parted and (before.target is None or not text[before.end : mark.start].isspace()):
         return False

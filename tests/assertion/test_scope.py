@@ -270,3 +270,39 @@ def test_the_flags(nlp, case):
         for ent in nlp(doc).ents
     ]
     assert found == [(text[start:end], flags) for start, end, flags in mentions]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "Patient denies {fever|n}.",
+        "Pt denies {chest pain|n}, {nausea|n} or {vomiting|n}.",
+        "{Fever|n}: patient denies",
+        "{Suicidal ideation|n}: He denies today.",
+        "[x] no {fever|n}",
+        "{Cough}: patient denies {fever|n}.",
+    ],
+)
+def test_a_denial_counts_with_its_subject(nlp, case):
+    test_the_flags(nlp, case)
+
+
+def phrases(node, words=()):
+    for word, child in node.items():
+        yield from [(words, child)] if word is None else phrases(child, (*words, word))
+
+
+def test_no_cue_is_shadowed_by_a_longer_one(nlp):
+    """The longest phrase wins, so one that is only an answer must not hide a cue that it holds."""
+    meanings = dict(phrases(nlp.get_pipe("concept_assertion").assessor.cues.trie))
+    reaching = {words for words, m in meanings.items() if {"forward", "either"} & set(m.cues)}
+    answers = [words for words, meaning in meanings.items() if set(meaning.cues) == {"answer"}]
+    assert ("denies",) in reaching and ("nope",) in answers
+    hiding = [
+        words
+        for words in answers
+        # A pair of boxes is a whole answer, and its "no" is a box's title.
+        if "yes" not in words
+        and any(words[a:b] in reaching for b in range(len(words) + 1) for a in range(b))
+    ]
+    assert hiding == []
