@@ -213,8 +213,10 @@ class Linker:
         return Query(mention, dictionary, types, hidden)
 
     def knows_short_form(self, short: str) -> bool:
-        is_name = bool(self.dictionary.equal_to(self.rules.fold(short)))
-        return is_name or table_key(short) in self.shorthand.table
+        """Whether capitals are a word or a listed abbreviation, and so no document's own."""
+        stem = self.rules.stem(self.rules.fold(short))
+        is_word = self.rules.is_ordinary_word(short) or self.dictionary.word_table.has(stem)
+        return is_word or table_key(short) in self.shorthand.table
 
     @property
     def maps_answers(self) -> bool:

@@ -188,7 +188,7 @@ def _in_documents(linker: Linker, documents: list[list[Trace]], cache: Cache) ->
             verdicts = {query.mention: trace.verdict for query, trace in distinct.items()}
             links = DocumentLinks(verdicts, linker.dictionary.terminology)
             jobs.append((row, distinct, links))
-            for query in distinct:
+            for query in (query for query in distinct if not query.own_names):
                 if mention := links.spelled_out(query.mention, linker.knows_short_form):
                     spelled[row, query] = query.of(mention)
     linked = link_each(linker, list(spelled.values()), cache)

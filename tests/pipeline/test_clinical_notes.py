@@ -233,3 +233,16 @@ def test_span_attributes_reach_the_output(table, tmp_path, connorm):
     rows = (tmp_path / "out.csv").read_text("utf-8-sig").split()
     assert [row.split(",")[-2] for row in rows] == ["follows_no", "true", "false"]
     assert "no attribute 'is_odd'" in connorm(*command, "is_odd").error
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ASSESSMENT: HEART FAILURE. Reports heartburn.",
+        "CHEST PAIN. Has a painful joint.",
+        "BACK PAIN and backache. DRY SKIN with drying of the eyes.",
+    ],
+)
+def test_a_word_in_capitals_is_no_acronym_of_another_mention(hpo, text):
+    assert [ent._.cuis for ent in hpo(text).ents] == [ent._.cuis for ent in hpo(text.lower()).ents]
+    assert len(hpo(text).ents) > 1
