@@ -12,7 +12,7 @@ from rapidfuzz import fuzz
 
 from spacy_connorm.io.sheets import open_sheet
 from spacy_connorm.lang import ENGLISH
-from spacy_connorm.mentions.shorthand import DEFAULT_SHORTHAND, Shorthand, table_key
+from spacy_connorm.text.shorthand import DEFAULT_SHORTHAND, Shorthand, table_key
 
 # "twice a day" for "twice daily" does not reach this, so the figures are a lower bound.
 SAME_SENSE = 85

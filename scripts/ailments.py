@@ -5,10 +5,10 @@ import random
 import numpy as np
 from encoder_sources import cellxgene, from_terminology
 
-from spacy_connorm.ml.subword import row_sums, unit_length
+from spacy_connorm.matching.spotting.filters import wanted_concepts
+from spacy_connorm.models.subword import row_sums, unit_length
 from spacy_connorm.ranking.network import Schedule, fit_network
 from spacy_connorm.ranking.softmax import Table
-from spacy_connorm.spotting.filters import wanted_concepts
 from spacy_connorm.util.arrays import numbered
 
 SCHEDULE = Schedule(steps=3000, learn_rate=0.01, pull=0.3)

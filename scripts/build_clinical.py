@@ -15,7 +15,7 @@ from clinical.records import bag, is_mistakable
 from transformers import AutoTokenizer
 
 from spacy_connorm import load_terminology
-from spacy_connorm.ml.encoder import DEFAULT_ENCODER
+from spacy_connorm.models.encoder import DEFAULT_ENCODER
 from spacy_connorm.terminology.clinical.facts import COLUMNS, FACTS
 
 MAX_BYTES = 6_000_000

@@ -19,7 +19,7 @@ from spacy.training import Example
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from spacy_connorm.lang import ENGLISH
-from spacy_connorm.ml.subword import SHIPPED, SubwordVectors
+from spacy_connorm.models.subword import SHIPPED, SubwordVectors
 from spacy_connorm.ranking.tallies import Tallies, tally_keys
 from spacy_connorm.util.arrays import hash_strings
 from spacy_connorm.util.storage import FORMAT_VERSION

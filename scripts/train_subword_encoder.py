@@ -16,9 +16,9 @@ from scipy.cluster.hierarchy import DisjointSet
 from transformers import AutoTokenizer
 
 from spacy_connorm.lang import ENGLISH
-from spacy_connorm.ml.encoder import DEFAULT_ENCODER, make_encoder
-from spacy_connorm.ml.subword import SHIPPED, SubwordVectors
-from spacy_connorm.ml.subword_training import Settings, SubwordTraining, Synonyms, with_words
+from spacy_connorm.models.encoder import DEFAULT_ENCODER, make_encoder
+from spacy_connorm.models.subword import SHIPPED, SubwordVectors
+from spacy_connorm.models.subword_training import Settings, SubwordTraining, Synonyms, with_words
 
 WIDTH, WORDS, NGRAMS = 192, 38_000, 20_000
 SETTINGS = Settings(steps=2000)

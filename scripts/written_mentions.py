@@ -17,7 +17,7 @@ from prepare_corpus import DISORDERS, hpo
 from spacy_connorm.corpora import read_corpus, to_docs
 from spacy_connorm.index.view import Hidden
 from spacy_connorm.lang import ENGLISH
-from spacy_connorm.mentions import read_mentions
+from spacy_connorm.matching.mentions import read_mentions
 from spacy_connorm.terminology import TerminologyBuilder
 
 # A recogniser lets few mentions through that are no disorder: this many for each inexact one that

@@ -6,8 +6,8 @@ from importlib.util import resolve_name
 
 from helpers import ROOT
 
-ORDER = """errors util io ml lang terminology mentions index candidates readings spotting ranking
-    linking training papers assertion corpora evaluation pipeline jobs pages cli spark __main__"""
+ORDER = """errors util io lang text terminology models index context matching ranking coding linking
+    training papers corpora evaluation pipeline jobs pages cli spark __main__"""
 
 
 def imports():
@@ -35,7 +35,7 @@ def test_no_folder_imports_from_a_later_one():
         return ORDER.split().index(module.split(".")[1]) if "." in module else len(ORDER)
 
     edges = [(module, other) for module, others in imports().items() for other in others]
-    assert ("spacy_connorm.linking.linker", "spacy_connorm.candidates") in edges
+    assert ("spacy_connorm.linking.linker", "spacy_connorm.matching.candidates") in edges
     assert [edge for edge in edges if place(edge[1]) > place(edge[0])] == []
 
 

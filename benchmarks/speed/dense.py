@@ -8,7 +8,7 @@ import spacy
 import typer
 from scale import documents
 
-from spacy_connorm.candidates.stages.dense import Subword
+from spacy_connorm.matching.candidates.stages.dense import Subword
 from spacy_connorm.pipeline.loading import find_normalizer
 
 NEAREST = 40

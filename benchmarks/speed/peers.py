@@ -13,7 +13,7 @@ import typer
 
 from spacy_connorm import load_terminology
 from spacy_connorm.corpora import read_docs
-from spacy_connorm.mentions import read_mentions
+from spacy_connorm.matching.mentions import read_mentions
 from spacy_connorm.pipeline.loading import new_pipeline
 
 FOLDER = Path("metrics/speed")

@@ -5,7 +5,7 @@ import time
 import spacy
 
 from spacy_connorm.index.dense.subword import SubwordEncoder
-from spacy_connorm.ml.subword import SHIPPED
+from spacy_connorm.models.subword import SHIPPED
 
 if __name__ == "__main__":
     config = {"transformers": False}

@@ -19,7 +19,7 @@ from ..evaluation import (
     report,
 )
 from ..io.outputs import check_output_files, write_json
-from ..mentions import gold_ids, gold_spans, listed_concepts
+from ..matching.mentions import gold_ids, gold_spans, listed_concepts
 from ..pages import write_evaluation_page
 from ..pipeline import ConceptNormalizer
 from ..pipeline.assertion import ConceptAssertion

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from ..candidates import Answer
 from ..errors import ConnormError
 from ..linking.explanation import Explanation, TextReport
 from ..linking.explanation import explain as explain_mention
-from ..mentions import Mention
+from ..matching.candidates import Answer
+from ..matching.mentions import Mention
 from ..pipeline.loading import find_normalizer
 from ..terminology import Terminology
 from .options import (

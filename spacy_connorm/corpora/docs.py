@@ -13,7 +13,7 @@ from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from ..errors import ConnormError
-from ..mentions.gold import NIL, OVERLAPS_KEY, list_concepts
+from ..matching.mentions.gold import NIL, OVERLAPS_KEY, list_concepts
 from ..util.replacing import replacing
 from .records import AnnotatedText, Offsets
 

@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from ..mentions import gold_ids, gold_spans, listed_concepts, pieces_of
-from ..mentions.flags import ABSENT
+from ..matching.mentions import gold_ids, gold_spans, listed_concepts, pieces_of
 from ..terminology import Terminology
 from ..terminology.conventions import conventions_of
+from ..text.flags import ABSENT
 from .outcome import current_ids
 
 Offsets = tuple[int, int]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ConnormError
-from ..mentions import NIL
+from ..matching.mentions import NIL
 from ..util.chance import p_value
 from .diagnosis import reliability
 from .outcome import Outcome

@@ -5,8 +5,8 @@ from typing import Any
 
 from spacy.tokens import Span
 
-from ..mentions.flags import FLAGS
 from ..pipeline.assertion import is_present, stored_value
+from ..text.flags import FLAGS
 
 FLAG_COLUMNS = ["is_present", *(f"is_{flag}" for flag in FLAGS)]
 COLUMNS = [*FLAG_COLUMNS, "section", "cues", "sentence"]

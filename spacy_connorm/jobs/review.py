@@ -18,7 +18,7 @@ from ..io.sheets.cells import FAILED_FORMULA
 from ..io.sheets.reading import QUOTING_ADVICE
 from ..io.sheets.workbook import WORKBOOK_SUFFIXES, sheet_names
 from ..lang import ENGLISH
-from ..mentions import NIL
+from ..matching.mentions import NIL
 from ..pipeline import ConceptNormalizer
 from ..terminology import Terminology
 from .linking import Record, mention_records

@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import ConnormError
-from ..mentions import select_spans
+from ..matching.mentions import select_spans
 from ..pipeline.assertion import stored_value
 from ..pipeline.loading import find_normalizer
 from ..util.options import as_list

@@ -14,7 +14,7 @@ from spacy.language import Language
 from spacy.tokens.underscore import Underscore
 
 from ..errors import ConnormError
-from ..ml.transformer import use_one_thread
+from ..models.transformer import use_one_thread
 from .linking import Describe, Record, batches, link_batch
 from .note import Note
 

@@ -6,9 +6,9 @@ from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
-from ..candidates import CandidateList, Query
+from ..matching.candidates import CandidateList, Query
+from ..matching.readings.reading import Reading
 from ..ranking.verdict import Verdict
-from ..readings.reading import Reading
 from .result import Trace
 
 _CACHED_MENTIONS = 10_000

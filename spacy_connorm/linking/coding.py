@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from ..candidates import Query
-from ..mentions import Mention
-from ..mentions.placeholders import in_capitals
-from ..mentions.shorthand import table_key
+from ..matching.candidates import Query
+from ..matching.mentions import Mention
+from ..matching.spotting.passages import Passage
 from ..ranking.verdict import Option, Verdict
-from ..spotting.passages import Passage
 from ..terminology import NameKind
 from ..terminology.conventions.coding import Choice, NoteCoding, Setting, TermCoding, Word
+from ..text.placeholders import in_capitals
+from ..text.shorthand import table_key
 from .linker import Linker
 from .result import Trace
 

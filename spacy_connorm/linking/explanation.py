@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..candidates import Answer, CandidateList, Name, Query
-from ..candidates.contradictions import contradicts
 from ..lang import Modifier
-from ..mentions import Mention
+from ..matching.candidates import Answer, CandidateList, Name, Query
+from ..matching.candidates.contradictions import contradicts
+from ..matching.mentions import Mention
 from ..ranking.features.names import group_of
 from ..ranking.verdict import Verdict
 from .cache import Cache

@@ -11,26 +11,26 @@ import numpy as np
 from ..index.dense.subword import SubwordEncoder
 from ..index.dictionary import Dictionary
 from ..index.view import View
-from ..mentions.shorthand import Shorthand
-from ..ml.subword import SHIPPED, unit_length
+from ..matching.spotting.contenders import Contender, Contenders, choose, straddles_a_list
+from ..matching.spotting.evidence import Evidence
+from ..matching.spotting.filters import wanted_concepts
+from ..matching.spotting.names import NameCache
+from ..matching.spotting.paraphrases import Paraphrases
+from ..matching.spotting.passages import Passage
+from ..matching.spotting.proposals import Proposer
+from ..matching.spotting.strictness import keeps_to_its_name, with_sure_names
+from ..matching.spotting.surroundings import Columns
+from ..matching.spotting.word_matches import WordMatcher
+from ..matching.spotting.words import Words
+from ..models.subword import SHIPPED, unit_length
 from ..ranking import Ranker
 from ..ranking.network import Network, chance
 from ..ranking.sentences import close_calls, read_sentences
 from ..ranking.softmax import Table
 from ..ranking.tallies import Tallies, tally_keys
 from ..ranking.weights import FINDER
-from ..spotting.contenders import Contender, Contenders, choose, straddles_a_list
-from ..spotting.evidence import Evidence
-from ..spotting.filters import wanted_concepts
-from ..spotting.names import NameCache
-from ..spotting.paraphrases import Paraphrases
-from ..spotting.passages import Passage
-from ..spotting.proposals import Proposer
-from ..spotting.strictness import keeps_to_its_name, with_sure_names
-from ..spotting.surroundings import Columns
-from ..spotting.word_matches import WordMatcher
-from ..spotting.words import Words
 from ..terminology import NameKind
+from ..text.shorthand import Shorthand
 from ..util.storage import State, nest, section
 
 # A proposal that is less likely than this by itself is no rival to anything.

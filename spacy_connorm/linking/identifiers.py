@@ -2,10 +2,10 @@
 
 import re
 
-from ..candidates import Query
-from ..mentions.shorthand import Shorthand, table_key
+from ..matching.candidates import Query
 from ..ranking.verdict import Option, Verdict
 from ..terminology import Terminology
+from ..text.shorthand import Shorthand, table_key
 
 # Hand-set.
 _OF_A_CODE = 0.99

@@ -8,18 +8,17 @@ from typing import Any
 
 from thinc.api import Model
 
-from ..candidates import Query, Sieve
-from ..candidates.stages.dense import Dense, Subword, VectorSearch
 from ..errors import ConnormError
 from ..index.dense.subword import SubwordEncoder
 from ..index.dictionary import Dictionary
 from ..index.records import Answer
 from ..index.view import NOTHING_HIDDEN, Hidden
 from ..lang import LanguageRules
-from ..mentions import Mention
-from ..mentions.shorthand import Shorthand, table_key
-from ..ml.encoder import DEFAULT_ENCODER, Encoder, NameEncoder
-from ..ml.transformer import BACKENDS, quantized_state, use_backend
+from ..matching.candidates import Query, Sieve
+from ..matching.candidates.stages.dense import Dense, Subword, VectorSearch
+from ..matching.mentions import Mention
+from ..models.encoder import DEFAULT_ENCODER, Encoder, NameEncoder
+from ..models.transformer import BACKENDS, quantized_state, use_backend
 from ..ranking import Decision, Ranker
 from ..ranking.features.alignment import AlignedWords
 from ..ranking.features.encoder import AllNames, MatchedNames, Rescorer
@@ -28,6 +27,7 @@ from ..ranking.verdict import Verdict
 from ..terminology import Terminology
 from ..terminology.conventions.base import Conventions
 from ..terminology.conventions.rxnorm import Ingredients
+from ..text.shorthand import Shorthand, table_key
 from .cache import Cache
 from .finder import Finder
 from .result import Link, to_links

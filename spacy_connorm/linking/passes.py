@@ -7,20 +7,20 @@ from itertools import chain, islice, repeat
 
 from spacy.util import minibatch
 
-from ..candidates import CandidateList, Query
 from ..errors import ConnormError
 from ..index.records import Answer
 from ..index.view import NOTHING_HIDDEN, Hidden
-from ..mentions import Mention
+from ..matching.candidates import CandidateList, Query
+from ..matching.mentions import Mention
+from ..matching.readings.composites import splits_to_try
+from ..matching.readings.expand import expand
+from ..matching.readings.reading import Reading
 from ..ranking.features.composites import add_composite
 from ..ranking.features.document import DocumentLinks
 from ..ranking.features.encoder import read_context, second_opinion
 from ..ranking.mixing import mix_readings
 from ..ranking.verdict import Verdict
 from ..ranking.weights import READING_PRIORS
-from ..readings.composites import splits_to_try
-from ..readings.expand import expand
-from ..readings.reading import Reading
 from ..util.progress import progress
 from .cache import Cache
 from .coding import in_settings, revised

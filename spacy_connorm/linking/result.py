@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..candidates import Query
+from ..matching.candidates import Query
 from ..ranking.features.document import DocumentEvidence
 from ..ranking.verdict import Verdict
 from ..terminology import Terminology

@@ -1,10 +1,10 @@
 """A linker's parts as one saved state, and back."""
 
-from ..candidates import Dictionary, Stage
-from ..candidates.stages.dense import Dense, Subword, VectorSearch
 from ..errors import ConnormError
-from ..ml.encoder import Encoder
-from ..ml.transformer import quantized_state, restore_quantized
+from ..matching.candidates import Dictionary, Stage
+from ..matching.candidates.stages.dense import Dense, Subword, VectorSearch
+from ..models.encoder import Encoder
+from ..models.transformer import quantized_state, restore_quantized
 from ..util.storage import State, nest, section
 from .linker import Linker
 

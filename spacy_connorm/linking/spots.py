@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
-from ..mentions import Mention
-from ..spotting.contenders import Pieces
-from ..spotting.extents import end_of_order, with_bracket
-from ..spotting.passages import Passage, in_steps
-from ..spotting.plain import spot_names
-from ..spotting.types import clinical_type, name_in_context
+from ..matching.mentions import Mention
+from ..matching.spotting.contenders import Pieces
+from ..matching.spotting.extents import end_of_order, with_bracket
+from ..matching.spotting.passages import Passage, in_steps
+from ..matching.spotting.plain import spot_names
+from ..matching.spotting.types import clinical_type, name_in_context
 from ..terminology import Terminology
 from .coding import coded_phrases, coding_conventions, is_codable
 from .finder import Found

@@ -12,8 +12,8 @@ from ..errors import ConnormError
 from ..jobs.flags import flags_of, status
 from ..jobs.linking import Record
 from ..jobs.note import Note
-from ..mentions.flags import FLAGS
 from ..terminology import Terminology
+from ..text.flags import FLAGS
 from .rendering import write_page
 
 MAX_NOTES, MAX_CHARACTERS = 1000, 1_000_000

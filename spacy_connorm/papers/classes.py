@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 import torch
 
-from ..candidates.query import Query
-from ..candidates.records import Match, Proposal
 from ..errors import ConnormError
-from ..ml.autograd import loss_and_gradient
+from ..matching.candidates.query import Query
+from ..matching.candidates.records import Match, Proposal
+from ..models.autograd import loss_and_gradient
 from ..terminology import Terminology
 
 # The output layer has a row for each concept, which makes gigabytes beyond this.

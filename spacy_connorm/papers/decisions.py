@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from spacy import registry
 
-from ..candidates import CandidateList
+from ..matching.candidates import CandidateList
 from ..ranking.decision import Decision, Labelled, best_first, best_threshold
 from ..ranking.verdict import Option, Verdict
 from ..util.storage import State

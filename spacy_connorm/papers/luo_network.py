@@ -10,12 +10,12 @@ import torch
 from spacy import registry
 from spacy.vocab import Vocab
 
-from ..candidates.query import Query
-from ..candidates.records import Annotation, Proposal
 from ..errors import ConnormError
 from ..index.dictionary import Dictionary
-from ..mentions import Mention
-from ..ml.transformer import limit_threads_after_fork
+from ..matching.candidates.query import Query
+from ..matching.candidates.records import Annotation, Proposal
+from ..matching.mentions import Mention
+from ..models.transformer import limit_threads_after_fork
 from ..util.storage import State
 from .bilstm import ThreeBiLstms, Window, wrap
 from .classes import ConceptClasses, cross_entropy, untrained

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from spacy import registry
 
-from ..candidates.query import Query
-from ..candidates.records import Match, Proposal
 from ..errors import ConnormError
 from ..index.dictionary import Dictionary
+from ..matching.candidates.query import Query
+from ..matching.candidates.records import Match, Proposal
 from ..util.storage import State
 from .luo_patterns import Pattern, PatternSet, learn_patterns
 

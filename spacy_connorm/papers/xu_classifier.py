@@ -9,12 +9,12 @@ from spacy import registry
 from spacy.vocab import Vocab
 from thinc.api import Linear, Model, glorot_uniform_init
 
-from ..candidates.query import Query
-from ..candidates.records import Annotation, Proposal
 from ..index.dictionary import Dictionary
-from ..ml.autograd import with_backprop
-from ..ml.encoder import COSINE_SCALE
-from ..ml.transformer import Pooling, Segments, Transformer
+from ..matching.candidates.query import Query
+from ..matching.candidates.records import Annotation, Proposal
+from ..models.autograd import with_backprop
+from ..models.encoder import COSINE_SCALE
+from ..models.transformer import Pooling, Segments, Transformer
 from ..util.storage import State
 from .classes import ConceptClasses, cross_entropy, untrained
 

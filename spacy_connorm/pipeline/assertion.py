@@ -9,15 +9,15 @@ from typing import Any, Self
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
-from ..assertion import Assessor, Cues, Target, read_cues
+from ..context import Assessor, Cues, Target, read_cues
 from ..errors import ConnormError
 from ..lang import language_rules
 from ..linking.coding import coding_conventions
-from ..mentions import select_spans
-from ..mentions.flags import ABSENT, FLAGS
-from ..mentions.phrase_tables import DEFAULT_TABLE, PhraseTables, TableSource
-from ..mentions.sections import Headings, read_headings
+from ..matching.mentions import select_spans
 from ..terminology.kinds import is_finding
+from ..text.flags import ABSENT, FLAGS
+from ..text.phrase_tables import DEFAULT_TABLE, PhraseTables, TableSource
+from ..text.sections import Headings, read_headings
 from ..util.storage import State, pack_state, read_state, unpack_state, write_state
 from .normalizer import ConceptNormalizer
 

@@ -5,7 +5,7 @@ from spacy.tokens import Doc, Span
 
 from ..linking.result import Link
 from ..linking.spots import Finding
-from ..mentions import NIL
+from ..matching.mentions import NIL
 
 _EXTENSIONS = ("cui", "cuis", "cui_score", "cui_candidates", "findings")
 # Not registered: only the normalizer reads it.

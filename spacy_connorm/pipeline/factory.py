@@ -7,15 +7,15 @@ from typing import Any
 from spacy.language import Language
 from thinc.api import ConfigValidationError, Model
 
-from ..candidates import Sieve
 from ..errors import ConnormError
 from ..lang import language_rules
 from ..linking.linker import Linker
-from ..mentions.shorthand import DEFAULT_SHORTHAND, Shorthand
-from ..ml.encoder import DEFAULT_ENCODER, Encoder
+from ..matching.candidates import Sieve
+from ..models.encoder import DEFAULT_ENCODER, Encoder
 from ..ranking import Decision, ListwiseLoss, Ranker
 from ..ranking.cross_encoder import DEFAULT_CROSS_ENCODER
 from ..terminology import load_terminology
+from ..text.shorthand import DEFAULT_SHORTHAND, Shorthand
 from ..training.encoder_tuning import EncoderTuning
 from ..training.subword_tuning import SubwordTuning
 from .normalizer import ConceptNormalizer

@@ -14,7 +14,7 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, noop
 
-from ..assertion import Assessor
+from ..context import Assessor
 from ..errors import ConnormError
 from ..evaluation import Outcome, scored_spans
 from ..linking import passes, saving
@@ -23,7 +23,14 @@ from ..linking.editor import Editor
 from ..linking.linker import Linker
 from ..linking.result import Link
 from ..linking.spots import link_of, mentions_of
-from ..mentions import Mention, gold_ids, gold_spans, listed_concepts, read_mentions, select_spans
+from ..matching.mentions import (
+    Mention,
+    gold_ids,
+    gold_spans,
+    listed_concepts,
+    read_mentions,
+    select_spans,
+)
 from ..terminology import NameKind, Terminology, TerminologySource, load_terminology
 from ..training.calibration import Calibration, calibrate
 from ..training.documents import GoldDocument

@@ -8,11 +8,11 @@ from typing import Any, cast
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from ..assertion import Assessor, Cues, Target, read_cues
+from ..context import Assessor, Cues, Target, read_cues
 from ..lang import LanguageRules, language_rules
-from ..mentions import Mention
-from ..mentions.sections import shipped_headings
+from ..matching.mentions import Mention
 from ..terminology.conventions.coding import Setting
+from ..text.sections import shipped_headings
 
 _REACH = 200
 

@@ -9,17 +9,17 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import filter_spans, minibatch
 
-from ..assertion import Target
+from ..context import Target
 from ..errors import ConnormError
 from ..lang import language_rules
 from ..linking.passes import fewer_collections
 from ..linking.spots import Finding, clear_of, find, spot_plainly
-from ..mentions import gold_ids, gold_spans, listed_concepts, pieces_of
-from ..mentions.abbreviations import Abbreviations
-from ..mentions.placeholders import blank_markup, blank_placeholders
-from ..mentions.sections import Headings, shipped_headings
-from ..spotting.passages import Passage
-from ..spotting.types import clinical_conventions, clinical_type
+from ..matching.mentions import gold_ids, gold_spans, listed_concepts, pieces_of
+from ..matching.spotting.passages import Passage
+from ..matching.spotting.types import clinical_conventions, clinical_type
+from ..text.abbreviations import Abbreviations
+from ..text.placeholders import blank_markup, blank_placeholders
+from ..text.sections import Headings, shipped_headings
 from ..training.finding import AnnotatedPassage
 from .assertion import ConceptAssertion
 from .extensions import write_findings

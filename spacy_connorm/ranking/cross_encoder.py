@@ -9,9 +9,9 @@ from spacy import registry
 from thinc.api import Linear, Model, zero_init
 from thinc.types import Floats2d
 
-from ..candidates import Candidate, CandidateList, Query
 from ..errors import ConnormError
-from ..ml.transformer import Segments, Transformer
+from ..matching.candidates import Candidate, CandidateList, Query
+from ..models.transformer import Segments, Transformer
 from .loss import ListwiseLoss
 
 DEFAULT_CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..candidates import Answer, CandidateList
 from ..errors import ConnormError
+from ..matching.candidates import Answer, CandidateList
 from ..util.storage import State
 from .features.document import DocumentEvidence
 from .verdict import Verdict

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 from spacy import registry
 
-from ..candidates import Answer, Candidate, CandidateList, MatchKind
 from ..errors import ConnormError
+from ..matching.candidates import Answer, Candidate, CandidateList, MatchKind
 from ..util.storage import State
 from . import softmax
 from .decision import Decision, Labelled, best_first, best_threshold

@@ -8,7 +8,7 @@ import numpy as np
 from spacy import registry
 
 from ..errors import ConnormError
-from ..ml.autograd import loss_and_gradient
+from ..models.autograd import loss_and_gradient
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from itertools import islice
 
 import numpy as np
 
-from ..candidates import Answer, Candidate, CandidateList, MatchKind, Query
-from ..candidates.screening import drop_contradictions
 from ..lang import LanguageRules
-from ..ml.encoder import NameEncoder
-from ..readings.reading import Reading
+from ..matching.candidates import Answer, Candidate, CandidateList, MatchKind, Query
+from ..matching.candidates.screening import drop_contradictions
+from ..matching.readings.reading import Reading
+from ..models.encoder import NameEncoder
 from .verdict import Option, Verdict
 from .weights import READING_PRIORS
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..index.dictionary import Dictionary
-from ..ml.transformer import Segments
-from ..spotting.contenders import Contenders
+from ..matching.spotting.contenders import Contenders
+from ..models.transformer import Segments
 from ..util.segments import highest
 from .cross_encoder import PairList, Ranker
 from .softmax import Table

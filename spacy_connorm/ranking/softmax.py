@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..ml.autograd import loss_and_gradient
+from ..models.autograd import loss_and_gradient
 
 Weights = dict[str, float]
 Features = dict[str, float]

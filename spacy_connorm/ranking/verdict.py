@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..candidates import Answer, Candidate
+from ..matching.candidates import Answer, Candidate
 
 
 class Option(NamedTuple):

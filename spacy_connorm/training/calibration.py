@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..candidates import Answer
 from ..errors import ConnormError
 from ..linking.cache import Cache
 from ..linking.linker import Linker
 from ..linking.passes import rank
+from ..matching.candidates import Answer
 from ..ranking.decision import best_threshold
 from ..ranking.evidence_decision import MIN_LISTS_TO_FIT
 from ..ranking.verdict import Verdict

@@ -5,14 +5,14 @@ from enum import IntEnum
 from itertools import chain
 from typing import NamedTuple
 
-from ..candidates import Annotation
 from ..index.records import Answer
 from ..index.view import Hidden
 from ..linking.cache import Cache
 from ..linking.linker import Linker
 from ..linking.passes import rank, run
 from ..linking.result import Trace
-from ..mentions import Mention
+from ..matching.candidates import Annotation
+from ..matching.mentions import Mention
 from ..ranking.decision import Labelled
 from .documents import GoldDocument
 from .lists import disagreement, lists_without_gold, without

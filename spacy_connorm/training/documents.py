@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..candidates import Annotation
 from ..index.dictionary import Dictionary
-from ..mentions import Mention
+from ..matching.candidates import Annotation
+from ..matching.mentions import Mention
 from ..util.arrays import hash_string
 
 

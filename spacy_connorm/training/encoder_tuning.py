@@ -10,14 +10,14 @@ import torch
 from spacy import registry
 from thinc.api import Adam, fix_random_seed, warmup_linear
 
-from ..candidates import Annotation, Answer, Dictionary
-from ..candidates.stages.dense import Dense
 from ..errors import ConnormError
 from ..index.dense.index import DenseIndex
 from ..linking.linker import Linker
-from ..ml.autograd import loss_and_gradient
-from ..ml.encoder import COSINE_SCALE, Encoder
-from ..ml.transformer import freeze_word_pieces
+from ..matching.candidates import Annotation, Answer, Dictionary
+from ..matching.candidates.stages.dense import Dense
+from ..models.autograd import loss_and_gradient
+from ..models.encoder import COSINE_SCALE, Encoder
+from ..models.transformer import freeze_word_pieces
 from ..util.progress import progress
 
 _NEGATIVES = 100

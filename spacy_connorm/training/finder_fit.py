@@ -11,13 +11,13 @@ from ..index.records import Answer
 from ..index.view import NOTHING_HIDDEN, Hidden, View
 from ..linking.finder import FinderModel, contend, keys_of
 from ..linking.linker import Linker
+from ..matching.spotting.contenders import Contenders, Pieces, choose
+from ..matching.spotting.evidence import Evidence
+from ..matching.spotting.passages import Passage, in_steps
+from ..matching.spotting.surroundings import Columns
 from ..ranking.network import Schedule, chance, fit_network
 from ..ranking.softmax import Table
 from ..ranking.tallies import Tallies
-from ..spotting.contenders import Contenders, Pieces, choose
-from ..spotting.evidence import Evidence
-from ..spotting.passages import Passage, in_steps
-from ..spotting.surroundings import Columns
 
 _UNKNOWN = -1
 _BARS = np.arange(0.2, 0.71, 0.05).round(2).tolist()

@@ -10,12 +10,12 @@ import numpy as np
 
 from ..linking.finder import FinderModel
 from ..linking.linker import Linker
+from ..matching.spotting.contenders import Pieces
+from ..matching.spotting.passages import Passage
 from ..ranking import softmax
 from ..ranking.cross_encoder import PairList
 from ..ranking.network import Schedule
 from ..ranking.sentences import close_calls, read_sentences, sentence_list
-from ..spotting.contenders import Pieces
-from ..spotting.passages import Passage
 from ..util.arrays import hash_string
 from ..util.chance import Comparison, p_value
 from .documents import GoldDocument

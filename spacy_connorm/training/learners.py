@@ -8,14 +8,14 @@ from typing import Protocol
 from cachetools import LRUCache
 from thinc.api import Optimizer
 
-from ..candidates import Annotation, CandidateList
-from ..candidates.stages.base import TrainableStage
-from ..candidates.stages.dense import Dense
 from ..errors import ConnormError
 from ..index.lexical.combined import CombinedIndex
 from ..linking.linker import Linker
-from ..ml.encoder import NameEncoder
-from ..ml.subword_training import SubwordTraining
+from ..matching.candidates import Annotation, CandidateList
+from ..matching.candidates.stages.base import TrainableStage
+from ..matching.candidates.stages.dense import Dense
+from ..models.encoder import NameEncoder
+from ..models.subword_training import SubwordTraining
 from ..ranking import Ranker
 from ..ranking.cross_encoder import PairList
 from .decision_fit import DecisionFit, Outdated

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..candidates import Annotation, CandidateList, Hidden, Query
 from ..linking.linker import Linker
 from ..linking.passes import generate, score
+from ..matching.candidates import Annotation, CandidateList, Hidden, Query
 from ..ranking.decision import Labelled
 from ..terminology import NameKind
 

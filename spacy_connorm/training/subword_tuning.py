@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from spacy import registry
 
-from ..candidates import Annotation
 from ..errors import ConnormError
 from ..index.dense.subword import SubwordEncoder
 from ..index.dictionary import Dictionary
 from ..linking.linker import Linker
-from ..ml.subword import SubwordVectors
-from ..ml.subword_training import Settings, SubwordTraining, Synonyms, Text, with_words
+from ..matching.candidates import Annotation
+from ..models.subword import SubwordVectors
+from ..models.subword_training import Settings, SubwordTraining, Synonyms, Text, with_words
 from ..util.chance import Comparison
 from ..util.segments import owners_of
 

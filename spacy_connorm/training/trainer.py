@@ -7,11 +7,11 @@ import numpy as np
 from spacy.vocab import Vocab
 from thinc.api import Optimizer
 
-from ..candidates import Annotation
-from ..candidates.stages.dense import VectorSearch
 from ..errors import ConnormError
 from ..linking.linker import Linker
 from ..linking.saving import take_over
+from ..matching.candidates import Annotation
+from ..matching.candidates.stages.dense import VectorSearch
 from ..ranking import Ranker
 from ..util.storage import State
 from .decision_fit import DecisionFit, Outdated

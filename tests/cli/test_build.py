@@ -4,8 +4,8 @@ import pytest
 import spacy
 from helpers import SITES, link, normalizer, write
 
-from spacy_connorm.candidates.stages.dense import Dense
-from spacy_connorm.ml import transformer
+from spacy_connorm.matching.candidates.stages.dense import Dense
+from spacy_connorm.models import transformer
 
 # Words that no encoder can know.
 LOCAL_WORDS = {"neoplasm": "zorb", "hemorrhage": "quix", "infection": "vlam", "atrophy": "jupe"}

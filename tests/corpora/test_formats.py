@@ -8,7 +8,7 @@ from helpers import normalizer, pipeline, write
 
 from spacy_connorm import ConnormError
 from spacy_connorm.corpora import read_corpus, read_docs, to_docs
-from spacy_connorm.mentions import read_mentions
+from spacy_connorm.matching.mentions import read_mentions
 
 NOTE = "Café\nnote:\nchest wall pain, antiMS, odd"
 # "chest ... pain" is discontinuous, "pain" is nested in it, and "MS" starts inside a token.

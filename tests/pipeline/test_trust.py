@@ -13,9 +13,9 @@ import spacy
 from helpers import SITES, examples, link, marked, normalizer, pipeline, python
 
 from spacy_connorm import ConnormError
-from spacy_connorm.candidates.stages.dense import Dense
 from spacy_connorm.io import files
 from spacy_connorm.linking import cache
+from spacy_connorm.matching.candidates.stages.dense import Dense
 from spacy_connorm.pipeline.loading import load_pipeline, save_pipeline
 from spacy_connorm.util.replacing import replacing
 

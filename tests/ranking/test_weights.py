@@ -7,7 +7,7 @@ import pytest
 import spacy
 from helpers import link, normalizer, pipeline, write
 
-from spacy_connorm.mentions import Mention
+from spacy_connorm.matching.mentions import Mention
 from spacy_connorm.ranking.features.names import group_of
 from spacy_connorm.ranking.weights import FILES, FOLDER, HAND_SET
 from spacy_connorm.training.lists import generate_lists

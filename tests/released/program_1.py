@@ -10,8 +10,8 @@ import spacy
 from spacy.training import Example
 
 import spacy_connorm
-from spacy_connorm.candidates import Match, Proposal, Query
-from spacy_connorm.candidates.stages.base import Stage
+from spacy_connorm.matching.candidates import Match, Proposal, Query
+from spacy_connorm.matching.candidates.stages.base import Stage
 from spacy_connorm.ranking import Decision
 from spacy_connorm.ranking.link import Option, Verdict
 

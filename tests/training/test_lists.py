@@ -2,10 +2,10 @@ import pytest
 from helpers import examples, marked, normalizer
 from transformers import AutoTokenizer
 
-from spacy_connorm.candidates import Annotation
 from spacy_connorm.linking.cache import Cache
-from spacy_connorm.mentions import Mention
-from spacy_connorm.ml.transformer import tokenize
+from spacy_connorm.matching.candidates import Annotation
+from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.models.transformer import tokenize
 from spacy_connorm.ranking.cross_encoder import build_cross_encoder, synonyms
 from spacy_connorm.training.decision_fit import Lesson, labelled_lists
 from spacy_connorm.training.lists import ranker_lists

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ...ml.encoder import NameEncoder
+from ...models.encoder import NameEncoder
 from ...util.arrays import Ragged, Strings
 from ...util.segments import locate
 from ...util.storage import State, nest, section

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 
 from ...lang import ENGLISH
-from ...ml.encoder import NameEncoder
-from ...ml.subword import SubwordVectors, row_sums, unit_length
+from ...models.encoder import NameEncoder
+from ...models.subword import SubwordVectors, row_sums, unit_length
 from ...util.arrays import numbered
 from ...util.storage import State
 

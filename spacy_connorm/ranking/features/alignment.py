@@ -5,9 +5,9 @@ from itertools import chain
 
 import numpy as np
 
-from ...candidates import CandidateList
 from ...index.dense.subword import SubwordEncoder
-from ...ml.subword import row_sums, unit_length
+from ...matching.candidates import CandidateList
+from ...models.subword import row_sums, unit_length
 from ...util.arrays import numbered
 from ...util.segments import best_of_each, owners_of, pairs, ranges, unpair
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from ...candidates import Candidate, CandidateList, Name
-from ...mentions.coordination import Split
+from ...matching.candidates import Candidate, CandidateList, Name
+from ...matching.mentions.coordination import Split
 from ...terminology import NameKind
 from ..verdict import Option, Verdict
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import filterfalse
 from typing import NamedTuple
 
-from ...candidates import Answer
-from ...mentions import Mention
-from ...mentions.abbreviations import Abbreviations, spells, undefined_short_forms
+from ...matching.candidates import Answer
+from ...matching.mentions import Mention
 from ...terminology import Terminology
+from ...text.abbreviations import Abbreviations, spells, undefined_short_forms
 from ..softmax import Features, Table
 from ..verdict import Verdict
 

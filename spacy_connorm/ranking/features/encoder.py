@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ...candidates import Candidate, CandidateList, MatchKind
-from ...candidates.batch import CandidateBatch
-from ...candidates.stages.dense import VectorSearch
 from ...index.dense.index import DenseIndex
-from ...ml.encoder import COSINE_SCALE, Encoder, NameEncoder
+from ...matching.candidates import Candidate, CandidateList, MatchKind
+from ...matching.candidates.batch import CandidateBatch
+from ...matching.candidates.stages.dense import VectorSearch
+from ...models.encoder import COSINE_SCALE, Encoder, NameEncoder
 from ...util.segments import best_of_each, is_first
 
 _RESCORED = 8

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...candidates import CandidateList
-from ...candidates.batch import CandidateBatch
-from ...ml.encoder import COSINE_SCALE
+from ...matching.candidates import CandidateList
+from ...matching.candidates.batch import CandidateBatch
+from ...models.encoder import COSINE_SCALE
 from ...util.segments import locate, pairs
 
 _MEASURES = ("names_lead", "children_lead", "children_share", "is_aside")

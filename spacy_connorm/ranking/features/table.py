@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...candidates import CandidateList
-from ...candidates.batch import CandidateBatch
+from ...matching.candidates import CandidateList
+from ...matching.candidates.batch import CandidateBatch
 from ...util.segments import highest, offsets_of
 from ..softmax import Table
 from .standing import family

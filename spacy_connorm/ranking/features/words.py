@@ -6,11 +6,11 @@ from itertools import repeat
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from ...candidates import Name
-from ...candidates.batch import CandidateBatch
 from ...index.lexical.spelling import is_slip
 from ...lang import LanguageRules
 from ...lang.folding import is_code
+from ...matching.candidates import Name
+from ...matching.candidates.batch import CandidateBatch
 from ...terminology import NameKind
 from ...util.arrays import Ragged, numbered
 from ...util.segments import (

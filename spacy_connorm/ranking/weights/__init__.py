@@ -7,7 +7,7 @@ scripts/fit_default_weights.py the other files.
 import json
 from pathlib import Path
 
-from ...readings.reading import Priors
+from ...matching.readings.reading import Priors
 from ...util.storage import State
 
 FOLDER = Path(__file__).parent

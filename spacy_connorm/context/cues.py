@@ -1,0 +1,172 @@
+"""The cue tables, and what each phrase of them does."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..errors import ConnormError
+from ..text.flags import FLAGS, NEGATED, read_kind
+from ..text.phrase_tables import Row, check_braces, expand, read_rows
+
+# A normal result, which denies a finding but not the test that gave it.
+NORMAL = "normal"
+# A form's "yes".
+AFFIRMED = "affirmed"
+LIST, ITEM, NEXT, OWNER = REACHES = ("list", "item", "next", "owner")
+_CUE_DIRECTIONS = ("forward", "backward", "both", "either", "sign", "answer", "inside")
+_DIRECTIONS = (*_CUE_DIRECTIONS, "end", "aside", "ignore")
+_OTHER_DIRECTIONS = {"": "forward", "bidirectional": "both", "terminate": "end", "pseudo": "ignore"}
+_TITLES = [
+    ["cue", "phrase", "literal", "trigger", "text"],
+    ["kind", "flag", "category", "type"],
+    ["direction"],
+    ["reach", "scope"],
+]
+_LIST_NAME = re.compile(r"<[a-z_]+>")
+# The lists that the scope rules read. Other lists only stand in patterns.
+_ROLES = ["and", "or", "filler", "preposition", "clause", "singular", "opener", "affirms"]
+_ROLES += ["owns", "known", "resumes", "subject"]
+
+# Stops, quotation marks and a hyphen within a word are left out.
+TOKEN = re.compile(r"([^\W_]+|[^\w\s.'\"“”*-]|-(?:(?<![^\W_]-)|(?![^\W_])))")
+_PLAIN_FORMS = [("’", "'"), ("–", "-"), ("—", "-"), ("−", "-")]
+
+
+@dataclass(eq=False)
+class Meaning:
+    """All that the tables say of one phrase. With nothing, it is a false cue."""
+
+    # For each direction, pairs of kind and reach.
+    cues: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
+    ends: frozenset[str] = frozenset()
+    hides: frozenset[str] = frozenset()
+    roles: frozenset[str] = frozenset()
+
+    @cached_property
+    def is_void(self) -> bool:
+        return not (self.cues or self.roles or self.ends or self.hides)
+
+
+class Cues:
+    """A later table's rows for a phrase replace an earlier one's, and its lists extend them."""
+
+    def __init__(self, grammar: Sequence[Row], tables: Sequence[Sequence[Row]]) -> None:
+        self.lists: dict[str, list[str]] = defaultdict(list)
+        for pattern, kind, _, _ in (row for table in (grammar, *tables) for row in table):
+            if _LIST_NAME.fullmatch(kind):
+                self.lists[kind].extend(list(expand(pattern, self.lists)))
+        self.lists = dict(self.lists)
+        rules: dict[tuple[str, ...], list[Row]] = {}
+        for table in tables:
+            rules |= self._by_phrase(table)
+        of_grammar = self._by_phrase(grammar)
+        for phrase, rows in of_grammar.items():
+            rules[phrase] = rules.get(phrase, []) + rows
+        # Each node maps a token to the next node, and None to the meaning of the phrase so far.
+        self.trie: dict[Any, Any] = {}
+        for phrase, rows in rules.items():
+            for row in rows:
+                _add_rule(self._meaning(phrase), *row)
+        for role in _ROLES:
+            for text in self.lists.get(f"<{role}>", ()):
+                self._meaning(words_of(text)).roles |= {role}
+        self._add_punctuation()
+        # Each cue has one of these words, so a sentence with none needs no closer look.
+        self.keywords: set[str] = set()
+        common = {word for phrase in of_grammar for word in phrase}
+        common |= {w for role in _ROLES for text in self.listed(role) for w in text.split()}
+        for phrase in sorted(filter(None, rules), key=len):
+            if self.keywords.isdisjoint(phrase) and self._meaning(phrase).cues:
+                self.keywords.add(max(phrase, key=lambda word: (word not in common, len(word))))
+
+    def listed(self, name: str) -> frozenset[str]:
+        return frozenset(" ".join(words_of(text)) for text in self.lists.get(f"<{name}>", ()))
+
+    def _by_phrase(self, table: Sequence[Row]) -> dict[tuple[str, ...], list[Row]]:
+        rules = defaultdict(list)
+        for pattern, *rule in table:
+            for text in () if _LIST_NAME.fullmatch(rule[0]) else expand(pattern, self.lists):
+                rules[words_of(text)].append(rule)
+        return rules
+
+    def _meaning(self, phrase: tuple[str, ...]) -> Meaning:
+        node = self.trie
+        for word in phrase:
+            node = node.setdefault(word, {})
+        if None not in node:
+            node[None] = Meaning()
+        return node[None]
+
+    def _add_punctuation(self) -> None:
+        roles = {",": "comma", "/": "filler", "(": "open", ")": "close"}
+        for sign, role in (roles | dict.fromkeys(":-=?|", "separator")).items():
+            self._meaning((sign,)).roles |= {role}
+        self._meaning((":",)).roles |= {"colon"}
+        for sign in ";|•":
+            self._meaning((sign,)).ends = frozenset(FLAGS)
+
+
+def _add_rule(meaning: Meaning, kinds: str, direction: str, reach: str) -> None:
+    if direction == "end":
+        meaning.ends |= set(kinds.split())
+    elif direction == "aside":
+        meaning.hides |= set(kinds.split())
+    for side in ("forward", "backward") if direction == "both" else (direction,):
+        if side in _CUE_DIRECTIONS:
+            pairs = meaning.cues.setdefault(side, [])
+            pairs += [(kind, reach) for kind in kinds.split() if (kind, reach) not in pairs]
+
+
+def plain(text: str) -> str:
+    """The text as cues are matched in it. Offsets stay as they are."""
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        lowered = "".join(character.lower()[0] for character in text)
+    for fancy, simple in () if lowered.isascii() else _PLAIN_FORMS:
+        lowered = lowered.replace(fancy, simple)
+    return lowered
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    return tuple(TOKEN.findall(plain(text)))
+
+
+def flag_of(kind: str) -> str:
+    return NEGATED if kind == NORMAL else kind
+
+
+def read_cues(path: Path) -> list[Row]:
+    return read_rows(path, _TITLES, _checked)
+
+
+def _checked(row: Row) -> Row:
+    pattern, kinds, direction, reach = row[0], *map(str.lower, row[1:])
+    if not words_of(pattern):
+        raise ConnormError("the row needs a cue.")
+    check_braces(pattern)
+    if _LIST_NAME.fullmatch(kinds):
+        return [pattern, kinds, "", ""]
+    if kinds in ("ignore", "pseudo", "terminate", "end") and not direction:
+        kinds, direction = "all", kinds
+    direction = _OTHER_DIRECTIONS.get(direction, direction)
+    if direction not in _DIRECTIONS:
+        raise ConnormError(f"the direction must be one of: {', '.join(_DIRECTIONS)}.")
+    if reach not in ("", *REACHES):
+        raise ConnormError(f"the reach must be one of: {', '.join(REACHES)}.")
+    if direction == "ignore":
+        return [pattern, "", direction, ""]
+    if not kinds:
+        raise ConnormError("the row needs a kind, such as negated.")
+    return [pattern, " ".join(_kinds(kinds, direction)), direction, reach or LIST]
+
+
+def _kinds(cell: str, direction: str) -> Iterator[str]:
+    for name in re.findall(r"\w+", cell) or [cell]:
+        if name in ("all", "terminate") and direction not in _CUE_DIRECTIONS:
+            yield from FLAGS
+        else:
+            yield read_kind(name, (*FLAGS, NORMAL, AFFIRMED))

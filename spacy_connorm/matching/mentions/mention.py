@@ -1,0 +1,61 @@
+import re
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ...lang import ENGLISH, LanguageRules
+from ...terminology.conventions.coding import Setting
+from ...text.placeholders import blank_placeholders, in_capitals
+
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n\s*\n")
+
+
+@dataclass(frozen=True)
+class Mention:
+    """What the linker knows of a span.
+
+    written (str): The words as they stand in the text.
+    text (str): The same with the document's abbreviations expanded.
+    label (str): The entity label, or "".
+    before, after (str): The words around it.
+    in_capitals (bool): Whether it stands in a text of capitals, where case tells nothing.
+    rules (LanguageRules): Those of the pipeline that links it.
+    setting (Setting | None): Its sentence and cues, if the terminology's codes depend on them.
+    types (frozenset | None): The types that the spotter took it for.
+    """
+
+    written: str
+    text: str
+    label: str = ""
+    before: str = ""
+    after: str = ""
+    in_capitals: bool = False
+    rules: LanguageRules = ENGLISH
+    setting: Setting | None = field(default=None, compare=False)
+    types: frozenset[str] | None = None
+
+    @classmethod
+    def of(cls, text: str, label: str = "", rules: LanguageRules = ENGLISH) -> "Mention":
+        text = " ".join(blank_placeholders(text).split())
+        return cls(text, text, label, "", "", in_capitals(text, 0, len(text), rules), rules)
+
+    def unlabelled(self) -> "Mention":
+        return replace(self, label="")
+
+    def without_context(self) -> "Mention":
+        if not (self.before or self.after):
+            return self
+        return replace(self, before="", after="", setting=None)
+
+    def context(self, words: int = 10) -> str:
+        """The nearest words of its own sentence, or of those around if it stands alone."""
+        own = _SENTENCE_END.split(f"{self.before} ")[-1], _SENTENCE_END.split(self.after)[0]
+        before, after = own if any(map(str.strip, own)) else (self.before, self.after)
+        return " ".join([*before.split()[-words:], *after.split()[:words]])
+
+    @cached_property
+    def key(self) -> str:
+        return self.rules.fold(self.text)
+
+    @cached_property
+    def written_key(self) -> str:
+        return self.key if self.written == self.text else self.rules.fold(self.written)

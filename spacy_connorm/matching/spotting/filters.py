@@ -1,0 +1,199 @@
+"""Where words that match a name do not mean it. Folding ignores the case and marks that tell."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from spacy.tokens import Span
+
+from ...index.dictionary import Dictionary
+from ...index.records import Name
+from ...lang import LanguageRules
+from ...terminology import NameKind
+from ...text.placeholders import in_capitals
+from ...text.shorthand import Shorthand, table_key
+from .variants import Stem
+
+# A line's end is a break too, unless the next line reads like the rest of a wrapped sentence.
+_BREAK = re.compile(r"[,;:!?()\[\]•*]|\.(?=\s)|\s[/-]\s|\n\s*(?:[\n\d-]|[A-Z][a-z])")
+_NEW_SENTENCE = re.compile(r"(?<=[^\W\d]{4})[.!?]\s+[A-Z]")
+_LOOSE = (NameKind.RELATED, NameKind.NARROW, NameKind.BROAD)
+_TELLING_CLASSES = ("level", "side", "degree", "normal", "abnormal")
+_MIN_LETTERS = 2
+# An abbreviation with no word beside it is spotted only in a sense that is this common.
+_MIN_SHARE_ALONE = 0.3
+_UNAMBIGUOUS = 0.9
+_REACH = 12
+_NEXT_WORD = re.compile(r" ([^\W_]+)")
+DECIMAL = re.compile(r":? ?\d+\.\d")
+_SENTENCE_START = re.compile(r"(?:^|[\n.!?:])\W*$")
+_LINE_START = re.compile(r"(?:^|\n)[ \t]*$")
+
+
+def wanted_concepts(dictionary: Dictionary, types: frozenset[str] | None) -> np.ndarray:
+    """A mask of the concepts that are looked for in raw text."""
+    terminology = dictionary.terminology
+    mask = np.ones(len(terminology), bool) if types is None else terminology.type_mask(types)
+    for conventions in dictionary.conventions:
+        mask = mask & ~conventions.unspotted(types is not None)
+    return mask
+
+
+def is_ruled_out(
+    text: str,
+    pieces: Sequence[tuple[int, int]],
+    name: Name,
+    shorthand: Shorthand,
+    *,
+    is_acronym: bool,
+    is_shorthand: bool,
+    is_finding: bool,
+) -> bool:
+    """The finder's rules, for what is too rare in labelled text for a model to learn."""
+    start, end, rules = pieces[0][0], pieces[-1][1], shorthand.rules
+    written = text[start:end]
+    if _NEW_SENTENCE.search(written) and not _NEW_SENTENCE.search(name.text):
+        return True
+    if is_acronym:
+        if not _is_written_as_acronym(text, start, end, name, rules):
+            return True
+    elif is_shorthand:
+        letters = written.replace(".", "")
+        is_plain = letters.isalnum() and not is_conspicuous(letters)
+        if is_plain and (is_finding or not _has_a_value(text, start, end, rules)):
+            return True
+        if _denies(written, name, shorthand):
+            return True
+    elif rules.names_a_part(written):
+        return not rules.names_a_part(name.text)
+    elif written.isalnum() and (
+        len(written) < _MIN_LETTERS
+        or written.isdigit()
+        or (name.kind in _LOOSE and rules.names_a_specialty(written))
+        or _is_function_word(text, start, end, name, rules)
+    ):
+        return True
+    words, after = text[slice(*pieces[-1])].split(), _NEXT_WORD.match(text, end)
+    is_followed = len(words) > 1 and after and after[1].isalpha()
+    if is_followed and _ends_in_a_word(words[-2], words[-1], name, rules):
+        return True
+    return is_part_of_something_else(text, start, end, shorthand, is_finding)
+
+
+def _has_a_value(text: str, start: int, end: int, rules: LanguageRules) -> bool:
+    """As "Na 131" and "T 37.1" have, and "T 12" has not."""
+    is_measured = rules.substance_role(text, start, end) == "test"
+    return is_measured and (end - start > 1 or bool(DECIMAL.match(text, end)))
+
+
+def _denies(written: str, name: Name, shorthand: Shorthand) -> bool:
+    """The "no" of "NAD" is not in the text, where the assertion would find it."""
+    senses, classes = shorthand.table.get(table_key(written), {}), shorthand.rules.word_classes
+    denied = [sense.partition(" ")[2] for sense in senses if classes.get(sense.split()[0]) == "not"]
+    return any(name.key in sense for sense in denied)
+
+
+def _is_function_word(text: str, start: int, end: int, name: Name, rules: LanguageRules) -> bool:
+    """ "He" is helium only where no sentence starts."""
+    written = text[start:end]
+    if rules.word_classes.get(written.lower(), "level") in _TELLING_CLASSES:
+        return False
+    opens = _SENTENCE_START.search(text, max(0, start - _REACH), start)
+    return written != name.text or written.islower() or bool(opens)
+
+
+def is_part_of_something_else(
+    text: str, start: int, end: int, shorthand: Shorthand, is_finding: bool = True
+) -> bool:
+    """As in "non-anemic", "Dr. Brady", "hernia repair", "CVA tenderness" or the heading "PE:"."""
+    written, following = text[start:end], _NEXT_WORD.match(text, end)
+    rules = shorthand.rules
+    if rules.follows_a_barrier(text, start, end):
+        return True
+    if is_finding and following and rules.is_treatment_word(following[1].lower()):
+        return True
+    senses = shorthand.table.get(table_key(written), {})
+    if not senses and not (written.isupper() and rules.is_ordinary_word(written)):
+        return False
+    window = text[start : end + 2 * _REACH]
+    if any(f.start == 0 and " " in window[: f.end][len(written) :] for f in shorthand.find(window)):
+        return True
+    # "CD" in "diltiazem CD 180 mg", and the title in "MR. SMITH".
+    if start and rules.end_of_details(text, start - 1) > end:
+        return True
+    if rules.titles.fullmatch(text, start, end + 1) and in_capitals(text, start, end, rules):
+        return True
+    is_heading = text[end : end + 1] == ":" and _LINE_START.search(
+        text, max(0, start - _REACH), start
+    )
+    if is_heading and not is_finding and _has_a_value(text, start, end, rules):
+        return False
+    return bool(is_heading) and max(senses.values(), default=0) < _UNAMBIGUOUS
+
+
+def stands_for(
+    span: Span, written: str, words: Sequence[Stem], name: Name, dictionary: Dictionary
+) -> bool:
+    """Whether words that were expanded, respelled or reordered can be taken for the name."""
+    if any(mark != "," and mark != "." for mark in _BREAK.findall(written)):
+        return False
+    if words[0].start == words[-1].start:
+        if not is_conspicuous(written) or (words[0].share or 0) < _MIN_SHARE_ALONE:
+            return False
+        # An adjective before its noun describes that, as in "hypertonic saline".
+        following = span.doc[span.end : span.end + 1]
+        if words[0].was_adjective and any(t.text.isalnum() and not t.is_stop for t in following):
+            return False
+    return not is_acronym(name, dictionary)
+
+
+def is_conspicuous(written: str) -> bool:
+    """Not the "ms" of "5 ms", nor the name "Tia"."""
+    if len(written) <= _MIN_LETTERS:
+        return written.isupper() and len(written) > 1
+    return len(written) > 3 or not (written.istitle() and written.isalpha())
+
+
+def reads_as(
+    span: Span, text: str, start: int, end: int, name: Name, dictionary: Dictionary
+) -> bool:
+    """Whether words that fold to the name are it."""
+    written, rules = text[start:end], dictionary.rules
+    if not all(mark.strip() and mark.strip() in name.text for mark in _BREAK.findall(written)):
+        return False
+    if is_acronym(name, dictionary):
+        return _is_written_as_acronym(text, start, end, name, rules)
+    if len(span) == 1:
+        is_function_word = span[0].is_stop and written != name.text
+        return (
+            len(written) >= _MIN_LETTERS and any(map(str.isalpha, written)) and not is_function_word
+        )
+    is_followed = span.doc[span.end : span.end + 1].text.isalpha()
+    return not (is_followed and _ends_in_a_word(span[-2].text, span[-1].text, name, rules))
+
+
+def _ends_in_a_word(before: str, last: str, name: Name, rules: LanguageRules) -> bool:
+    """As "hepatitis a" does before "year ago"."""
+    is_code = name.text.endswith(f" {last}") or before.lower() in rules.folding.numbered
+    return last in rules.one_letter_words and not is_code
+
+
+def _is_written_as_acronym(
+    text: str, start: int, end: int, name: Name, rules: LanguageRules
+) -> bool:
+    written = text[start:end]
+    if rules.is_ordinary_word(written) and in_capitals(text, start, end, rules):
+        return False
+    return _alphanumeric(written).removesuffix("s") == _alphanumeric(name.text)
+
+
+def is_acronym(name: Name, dictionary: Dictionary) -> bool:
+    """ "ALL" and "CHARGE" are acronyms. "FEVER" in a terminology of capitals is not."""
+    letters = sum(map(str.isalpha, name.text))
+    if not name.text.isupper() or " " in name.text or not _MIN_LETTERS <= letters <= 8:
+        return False
+    return letters <= 4 or not all(n.text.isupper() for n in dictionary.names_of(name.answer))
+
+
+def _alphanumeric(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
