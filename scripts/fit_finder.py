@@ -21,11 +21,17 @@ SCHEDULE = Schedule(steps=3000, learn_rate=0.01, pull=10.0)
 BAR = 0.4
 
 
+def raw_text(note, mentions):
+    moved = (tuple(note.from_written(*piece) for piece in pieces) for pieces, _ in mentions)
+    return RawText(note, [own._replace(pieces=p) for own, p in zip(mentions, moved, strict=True)])
+
+
 def training_data(nlp, data):
-    linker, spotter = find_normalizer(nlp).linker, nlp.get_pipe("concept_spotter")
+    normalizer = find_normalizer(nlp)
+    linker = normalizer.linker
     texts = [*model_labelled(linker.dictionary, data), *medmentions(linker.dictionary, data)]
     texts += sound_sentences(linker.dictionary, data)
-    return FinderData(linker, [RawText(spotter.passage(nlp.make_doc(t)), own) for t, own in texts])
+    return FinderData(linker, [raw_text(normalizer.text(nlp.make_doc(t)), own) for t, own in texts])
 
 
 def write(model):

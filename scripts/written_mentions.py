@@ -17,7 +17,7 @@ from prepare_corpus import DISORDERS, hpo
 from spacy_connorm.corpora import read_corpus, to_docs
 from spacy_connorm.index.view import Hidden
 from spacy_connorm.lang import ENGLISH
-from spacy_connorm.matching.mentions import read_mentions
+from spacy_connorm.pipeline.loading import find_normalizer, new_pipeline
 from spacy_connorm.terminology import TerminologyBuilder
 
 # A recogniser lets few mentions through that are no disorder: this many for each inexact one that
@@ -78,8 +78,9 @@ def medmentions(dictionary, data):
     texts = read_corpus(data / "medmentions/train.pubtator.gz", Counter())
     unspotted = [rules.unspotted(False) for rules in dictionary.conventions]
     named, inexact, others, rng = [], {}, {}, random.Random(0)
+    reading = find_normalizer(new_pipeline({"encoder": None}))
     for doc in to_docs(spacy.blank("en"), texts, Counter()):
-        spans = dict(zip(read_mentions(doc, doc.ents), doc.ents, strict=True))
+        spans = dict(zip(reading.mentions(doc, doc.ents), doc.ents, strict=True))
         for mention, span in {m.key: (m, s) for m, s in spans.items() if m.key}.values():
             rows, types = concepts.get(span.kb_id_, []), set(span.label_.split(","))
             is_other = not rows and types.isdisjoint([*DISORDERS.split(","), *UNCLEAR_TYPES])

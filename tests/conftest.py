@@ -30,6 +30,14 @@ def hpo():
 
 
 @pytest.fixture(scope="session")
+def clinical():
+    """All three components with the clinical terminology. Tests must not change it."""
+    nlp = pipeline("clinical", spotter=True, encoder={}, transformers=False)
+    nlp.add_pipe("concept_assertion")
+    return nlp
+
+
+@pytest.fixture(scope="session")
 def icd10cm():
     """All three components with the whole code set. Tests must not change it."""
     nlp = pipeline("icd10cm", spotter=True, encoder={}, transformers=False)

@@ -1,5 +1,6 @@
 """Invented data and small builders that the tests share."""
 
+import functools
 import itertools
 import subprocess
 import sys
@@ -128,3 +129,13 @@ def calls(function, *arguments):
     finally:
         sys.setprofile(None)
     return next(count)
+
+
+def mentions(doc, spans):
+    """The mentions that a normalizer would link for these spans."""
+    return normalizer(_english()).mentions(doc, list(spans))
+
+
+@functools.cache
+def _english():
+    return pipeline(ROOT / "assets/example_terms.csv")

@@ -13,8 +13,7 @@ import typer
 
 from spacy_connorm import load_terminology
 from spacy_connorm.corpora import read_docs
-from spacy_connorm.matching.mentions import read_mentions
-from spacy_connorm.pipeline.loading import new_pipeline
+from spacy_connorm.pipeline.loading import find_normalizer, new_pipeline
 
 FOLDER = Path("metrics/speed")
 WORKLOADS = {
@@ -38,13 +37,14 @@ def write_inputs():
             record |= {"aliases": concept.names[1:], "types": concept.types}
             print(json.dumps(record), file=file)
     vocab = spacy.blank("en").vocab
+    reading = find_normalizer(new_pipeline({"encoder": None}))
     for workload, splits in WORKLOADS.items():
         docs = (doc for split in splits for doc in read_docs(Path(f"corpus/{split}.spacy"), vocab))
         documents = [
             {
                 "text": doc.text,
                 "offsets": [(span.start_char, span.end_char) for span in doc.ents],
-                "strings": [mention.text for mention in read_mentions(doc, doc.ents)],
+                "strings": [mention.text for mention in reading.mentions(doc, doc.ents)],
             }
             for doc in docs
         ]

@@ -1,15 +1,15 @@
 """From a text and its mentions to the cues that bear on each."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..text import Text
 from ..text.flags import FAMILY, FLAGS, HYPOTHETICAL, NEGATED, UNCERTAIN
-from ..text.sections import Headings, Section
-from ..text.sentences import Sentence, Splitter
+from ..text.sections import Section
+from ..text.sentences import Sentence
 from .cues import AFFIRMED, NORMAL, Cues, flag_of, plain, words_of
-from .marks import Mark, Target, Words, choose_directions, find_marks
+from .marks import Mark, Target, Tokens, choose_directions, find_marks
 from .scope import reached
 
 Numbered = tuple[int, Target]
@@ -33,30 +33,27 @@ class Assessment(NamedTuple):
 
 
 class Assessor:
-    def __init__(self, cues: Cues, headings: Headings) -> None:
+    """Finds the cues that reach each mention, by the scope rules."""
+
+    def __init__(self, cues: Cues) -> None:
         self.cues = cues
-        self.headings = headings
         self._lacking = cues.listed("lacking")
         self._denials = cues.listed("denial")
         self._patient = cues.listed("patient")
         self._allergy = cues.listed("allergy")
-        self._splitter = Splitter(*map(cues.listed, ("abbreviation", "dangling", "joining")))
 
-    def assess(self, text: str, targets: Sequence[Target]) -> list[Assessment]:
+    def assess(self, text: Text, targets: Sequence[Target]) -> list[Assessment]:
         """One assessment for each target. They may overlap, and come in any order."""
         if not targets:
             return []
-        lowered, sections = plain(text), self.headings.sections(text)
-        starts = [section.start for section in sections]
-        results = {}
-        for sentence, group in self._grouped(text, sections, targets):
-            at = bisect_right(starts, sentence.start) - 1
-            section = sections[at] if at >= 0 and sentence.start < sections[at].end else None
-            words = Words.of(lowered, sentence.start, sentence.end)
+        lowered, results = plain(text.plain), {}
+        for sentence, group in _grouped(text, targets):
+            section = text.section_at(sentence.start)
+            words = Tokens.of(lowered, sentence.start, sentence.end)
             found: Found = {}
             if sentence.lead or not self.cues.keywords.isdisjoint(words.words):
                 for layer in _layers(group):
-                    found |= self._judge(text, lowered, sentence, words, section, layer)
+                    found |= self._judge(text.plain, lowered, sentence, words, section, layer)
             turn = None
             if section and section.flag == FAMILY:
                 turn = self._turn_to_patient(lowered, words)
@@ -67,30 +64,12 @@ class Assessor:
                 results[number] = Assessment(cues, section and section.kind, sentence[:2])
         return [results[number] for number in range(len(targets))]
 
-    def _grouped(
-        self, text: str, sections: Sequence[Section], targets: Sequence[Target]
-    ) -> Iterator[tuple[Sentence, list[Numbered]]]:
-        """The sentences that have targets. Those that a target crosses become one."""
-        offsets = sorted({offset for t in targets for offset in (t.start, t.end - 1)})
-        sentences = dict(zip(offsets, self._splitter.around(text, sections, offsets), strict=True))
-        current = Sentence(0, 0)
-        group: list[Numbered] = []
-        for number, target in sorted(enumerate(targets), key=lambda p: (p[1].start, -p[1].end)):
-            if target.start >= current.end:
-                if group:
-                    yield current, group
-                current, group = sentences[target.start], []
-            if target.end > current.end:
-                current = current._replace(end=sentences[target.end - 1].end)
-            group.append((number, target))
-        yield current, group
-
     def _judge(
         self,
         text: str,
         lowered: str,
         sentence: Sentence,
-        words: Words,
+        words: Tokens,
         section: Section | None,
         targets: Sequence[Numbered],
     ) -> Found:
@@ -101,9 +80,9 @@ class Assessor:
             # An item's bullet or number does not part it from the line that leads into it.
             first = _BULLET.match(lowered, sentence.start, sentence.end)
             if first and targets[0][1].start >= first.end():
-                rest = Words.of(lowered, first.end(), sentence.end)
+                rest = Tokens.of(lowered, first.end(), sentence.end)
                 marks, inside, words_after = find_marks(rest, targets, trie)
-            marks = find_marks(Words.of(lowered, *sentence.lead), (), trie)[0] + marks
+            marks = find_marks(Tokens.of(lowered, *sentence.lead), (), trie)[0] + marks
         if body > sentence.start:
             # What a heading says is its section's flag. Its colon stays, for "Allergies: none".
             marks = [m for m in marks if m.start >= body - 1 or m.target is not None]
@@ -152,10 +131,10 @@ class Assessor:
         return is_denial and any(not self._lacking.isdisjoint(name) for name in names)
 
     def _kinds_of_cues(self, name: str) -> set[str]:
-        marks = find_marks(Words.of(plain(name), 0, len(name)), (), self.cues.trie)[0]
+        marks = find_marks(Tokens.of(plain(name), 0, len(name)), (), self.cues.trie)[0]
         return {kind for m in marks for cues in m.meaning.cues.values() for kind, _ in cues}
 
-    def _turn_to_patient(self, lowered: str, words: Words) -> int | None:
+    def _turn_to_patient(self, lowered: str, words: Tokens) -> int | None:
         """Where a sentence of the family history starts to speak of the patient."""
         marks = find_marks(words, (), self.cues.trie)[0]
         return next((m.start for m in marks if lowered[m.start : m.end] in self._patient), None)
@@ -169,6 +148,21 @@ class Assessor:
             # The patient does not take the drug, but does have the allergy.
             return self._allergy.isdisjoint(words_of(lowered[target.start : target.end]))
         return turn is None or target.start < turn
+
+
+def _grouped(text: Text, targets: Sequence[Target]) -> Iterator[tuple[Sentence, list[Numbered]]]:
+    """The sentences that have targets. Those that a target crosses become one."""
+    current = Sentence(0, 0)
+    group: list[Numbered] = []
+    for number, target in sorted(enumerate(targets), key=lambda p: (p[1].start, -p[1].end)):
+        if target.start >= current.end:
+            if group:
+                yield current, group
+            current, group = text.sentence_at(target.start), []
+        if target.end > current.end:
+            current = current._replace(end=text.sentence_at(target.end - 1).end)
+        group.append((number, target))
+    yield current, group
 
 
 def _with_opening_denials(marks: Sequence[Mark], own_cues: Found) -> Iterator[Mark]:

@@ -55,11 +55,7 @@ class Cues:
     """A later table's rows for a phrase replace an earlier one's, and its lists extend them."""
 
     def __init__(self, grammar: Sequence[Row], tables: Sequence[Sequence[Row]]) -> None:
-        self.lists: dict[str, list[str]] = defaultdict(list)
-        for pattern, kind, _, _ in (row for table in (grammar, *tables) for row in table):
-            if _LIST_NAME.fullmatch(kind):
-                self.lists[kind].extend(list(expand(pattern, self.lists)))
-        self.lists = dict(self.lists)
+        self.lists = word_lists([grammar, *tables])
         rules: dict[tuple[str, ...], list[Row]] = {}
         for table in tables:
             rules |= self._by_phrase(table)
@@ -84,7 +80,7 @@ class Cues:
                 self.keywords.add(max(phrase, key=lambda word: (word not in common, len(word))))
 
     def listed(self, name: str) -> frozenset[str]:
-        return frozenset(" ".join(words_of(text)) for text in self.lists.get(f"<{name}>", ()))
+        return listed(self.lists, name)
 
     def _by_phrase(self, table: Sequence[Row]) -> dict[tuple[str, ...], list[Row]]:
         rules = defaultdict(list)
@@ -108,6 +104,20 @@ class Cues:
         self._meaning((":",)).roles |= {"colon"}
         for sign in ";|•":
             self._meaning((sign,)).ends = frozenset(FLAGS)
+
+
+def word_lists(tables: Sequence[Sequence[Row]]) -> dict[str, list[str]]:
+    """The phrases of each list, such as "<relative>"."""
+    lists: dict[str, list[str]] = defaultdict(list)
+    for pattern, kind, _, _ in (row for table in tables for row in table):
+        if _LIST_NAME.fullmatch(kind):
+            lists[kind].extend(list(expand(pattern, lists)))
+    return dict(lists)
+
+
+def listed(lists: dict[str, list[str]], name: str) -> frozenset[str]:
+    """A list's phrases as cues are matched."""
+    return frozenset(" ".join(words_of(text)) for text in lists.get(f"<{name}>", ()))
 
 
 def _add_rule(meaning: Meaning, kinds: str, direction: str, reach: str) -> None:

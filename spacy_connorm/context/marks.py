@@ -45,7 +45,7 @@ class Mark:
     or_follows: bool = False
 
 
-class Words(NamedTuple):
+class Tokens(NamedTuple):
     """A stretch of text as tokens. `pieces` has them, and what lies between."""
 
     start: int
@@ -53,13 +53,13 @@ class Words(NamedTuple):
     words: list[str]
 
     @staticmethod
-    def of(lowered: str, start: int, end: int) -> "Words":
+    def of(lowered: str, start: int, end: int) -> "Tokens":
         pieces = TOKEN.split(lowered[start:end])
-        return Words(start, pieces, pieces[1::2])
+        return Tokens(start, pieces, pieces[1::2])
 
 
 def find_marks(
-    stretch: Words, targets: Sequence[tuple[int, Target]], trie: dict[Any, Any]
+    stretch: Tokens, targets: Sequence[tuple[int, Target]], trie: dict[Any, Any]
 ) -> tuple[list[Mark], dict[int, list[Mark]], int]:
     """The marks in order, the cues inside each target, and the count of words after the last.
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .outcome import Outcome
 
@@ -38,10 +39,9 @@ class Bin(NamedTuple):
     accuracy: float
 
 
-def reliability(outcomes: Sequence[Outcome]) -> list[Bin]:
+def reliability(scores: ArrayLike, rights: ArrayLike) -> list[Bin]:
     """The mean score and accuracy in each of ten bins of equal width that is not empty."""
-    scores = np.array([outcome.score for outcome in outcomes])
-    rights = np.array([outcome.is_right for outcome in outcomes])
+    scores, rights = np.asarray(scores), np.asarray(rights)
     bins = np.minimum((scores * _BINS).astype(int), _BINS - 1)
     members = (bins == number for number in np.unique(bins))
     return [Bin(int(m.sum()), float(scores[m].mean()), float(rights[m].mean())) for m in members]

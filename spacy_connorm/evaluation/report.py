@@ -28,7 +28,7 @@ def report(documents: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
         **accuracy_scores(outcomes),
         "link_precision": sum(o.is_right for o in linked) / len(linked) if linked else None,
         "interval": _interval(documents),
-        "calibration_error": calibration_error(outcomes),
+        "calibration_error": calibration_error(*scored(outcomes)),
         "unseen_mentions": _part([o for o in outcomes if not o.mention_is_seen]),
         "unseen_concepts": _part([o for o in with_concept if not o.concept_is_seen]),
         "all": _classification_scores(outcomes),
@@ -44,10 +44,15 @@ def _part(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     return {"mentions": len(outcomes), **accuracy_scores(outcomes)}
 
 
-def calibration_error(outcomes: Sequence[Outcome]) -> float:
+def scored(outcomes: Sequence[Outcome]) -> tuple[list[float], list[bool]]:
+    """Each outcome's score, and whether it is right."""
+    return [outcome.score for outcome in outcomes], [outcome.is_right for outcome in outcomes]
+
+
+def calibration_error(scores: Sequence[float], rights: Sequence[bool]) -> float:
     """The mean gap between score and accuracy, over ten bins of equal width."""
-    bins = reliability(outcomes)
-    return sum(b.mentions * abs(b.score - b.accuracy) for b in bins) / len(outcomes)
+    bins = reliability(scores, rights)
+    return sum(b.mentions * abs(b.score - b.accuracy) for b in bins) / len(scores)
 
 
 def _interval(documents: Sequence[Sequence[Outcome]]) -> list[float] | None:

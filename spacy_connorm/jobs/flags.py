@@ -5,7 +5,7 @@ from typing import Any
 
 from spacy.tokens import Span
 
-from ..pipeline.assertion import is_present, stored_value
+from ..linking.finding import is_present, read
 from ..text.flags import FLAGS
 
 FLAG_COLUMNS = ["is_present", *(f"is_{flag}" for flag in FLAGS)]
@@ -18,15 +18,15 @@ _BULLET = re.compile(r"[-•·▪◦*]\s+")
 
 def assertion_fields(span: Span, text: str) -> dict[str, Any]:
     """Nothing where `concept_assertion` has not seen the span. `text` is the document's."""
-    offsets = stored_value(span, "sentence_offsets")
+    offsets = read(span, "sentence_offsets")
     if offsets is None:
         return {}
     extensions = span._
     return {
         "is_present": is_present(span),
         **{name: bool(extensions.get(name)) for name in FLAG_COLUMNS[1:]},
-        "section": stored_value(span, "section"),
-        "cues": stored_value(span, "cues"),
+        "section": read(span, "section"),
+        "cues": read(span, "cues"),
         "sentence": _sentence(text, offsets[0], offsets[1], span),
     }
 

@@ -7,8 +7,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import ConnormError
+from ..linking.finding import read
 from ..matching.mentions import select_spans
-from ..pipeline.assertion import stored_value
 from ..pipeline.loading import find_normalizer
 from ..util.options import as_list
 from .flags import assertion_cells, assertion_fields
@@ -46,9 +46,9 @@ def to_rows(
             place = {"start": span.start_char, "end": span.end_char, "text": span.text}
             fields = assertion_fields(span, text)
             rest = (assertion_cells(fields) if fields else {}) | attribute_values(span, attributes)
-            names = {c["cui"]: c["name"] for c in stored_value(span, "cui_candidates") or ()}
+            names = {c["cui"]: c["name"] for c in read(span, "candidates") or ()}
             # Empty strings and not None, since polars takes a column's type from its first rows.
-            for cui in stored_value(span, "cuis") or [""]:
+            for cui in read(span, "cuis") or [""]:
                 is_known = normalizer and cui in normalizer.terminology
                 name = (
                     normalizer.terminology[cui].name
@@ -56,6 +56,6 @@ def to_rows(
                     else names.get(cui, "")
                 )
                 link = {"concept_id": cui, "concept_name": name}
-                score = {"score": stored_value(span, "cui_score")}
+                score = {"score": read(span, "score")}
                 rows.append({"note": note, **place, "label": span.label_, **link, **score, **rest})
     return rows

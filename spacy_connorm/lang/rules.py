@@ -78,8 +78,8 @@ class LanguageRules:
     ignored_in_orders: frozenset[str] = frozenset()
     excluded_by_order: Mapping[str, set[str]] = field(default_factory=dict)
 
-    # Whether the substance at these offsets is a "drug" or a "test", if the text tells.
-    substance_role: Callable[[str, int, int], str | None] = lambda text, start, end: None
+    # Whether the substance between two parts of a sentence is a "drug" or a "test", if they tell.
+    substance_role: Callable[[str, str, str], str | None] = lambda before, written, after: None
     # Whether the problem's name at these offsets means something else, such as a test for it.
     is_no_problem: Callable[[str, int, int], bool] = lambda text, start, end: False
 

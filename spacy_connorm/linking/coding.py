@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
+from ..context import Assessor, Target
 from ..matching.candidates import Query
 from ..matching.mentions import Mention
-from ..matching.spotting.passages import Passage
 from ..ranking.verdict import Option, Verdict
 from ..terminology import NameKind
 from ..terminology.conventions.coding import Choice, NoteCoding, Setting, TermCoding, Word
-from ..text.placeholders import in_capitals
+from ..text import Text
+from ..text.capitals import in_capitals
 from ..text.shorthand import table_key
 from .linker import Linker
 from .result import Trace
 
 # An abbreviation beside a mention is read only in a sense that is this common.
 _USUAL_SENSE = 0.7
+_REACH = 200
 _TAUGHT = NameKind.ADDED, NameKind.TRAINING
 _WORD = re.compile(r"[^\W_]+(?:['’.-][^\W_]+)*")
 _WITHIN_A_CLAUSE = re.compile(r"[ \t-]*|\s*\n(?=[a-z])")
@@ -41,6 +44,20 @@ def revised(linker: Linker, query: Query, verdict: Verdict) -> Verdict:
     return verdict
 
 
+def settings_of(
+    text: Text, mentions: Sequence[Mention], extents: Sequence[tuple[int, int]], assessor: Assessor
+) -> list[Mention]:
+    """The mentions with their sentences and cues, on which such codes depend."""
+    placed, assessments = [], assessor.assess(text, [Target(*extent) for extent in extents])
+    for mention, extent, found in zip(mentions, extents, assessments, strict=True):
+        cues: dict[str, str] = {}
+        for kind, start, end in found.cues:
+            cues[kind] = f"{cues.get(kind, '')} {text.plain[start:end]}".strip()
+        setting = Setting(mention.text, *text.around(*extent, _REACH), tuple(cues.items()))
+        placed.append(replace(mention, setting=setting))
+    return placed
+
+
 def in_settings(linker: Linker, mentions: Sequence[Mention], traces: list[Trace]) -> list[Trace]:
     """A document's traces, after the conventions have read the words around each mention."""
     conventions = coding_conventions(linker) if mentions else None
@@ -59,12 +76,12 @@ def in_settings(linker: Linker, mentions: Sequence[Mention], traces: list[Trace]
 
 
 def coded_phrases(
-    linker: Linker, passage: Passage, types: frozenset[str] | None
-) -> Iterator[tuple[int, int, str]]:
-    """The offsets and code of each phrase that has one. The finder judges a lone abbreviation."""
-    conventions, text, dictionary = coding_conventions(linker), passage.text, linker.dictionary
+    linker: Linker, text: str, extents: Sequence[tuple[int, int]], types: frozenset[str] | None
+) -> Iterator[tuple[int, int]]:
+    """The phrases outside `extents` that have a code. The finder judges a lone abbreviation."""
+    conventions, dictionary = coding_conventions(linker), linker.dictionary
     assert conventions is not None
-    closed = {at for extent in passage.closed for at in range(*extent)}
+    closed = {at for extent in extents for at in range(*extent)}
     words = [word for word in _words(linker, text) if word.start not in closed]
     shorthand = {word[1:] for word in words if word.text != text[word.start : word.end]}
     terminology = dictionary.terminology
@@ -75,7 +92,7 @@ def coded_phrases(
             and not dictionary.is_no_mention(text[start:end])
             and not linker.rules.follows_a_barrier(text, start, end)
         ):
-            yield start, end, terminology.ids[concept]
+            yield start, end
 
 
 def is_codable(linker: Linker, text: str) -> bool:
@@ -118,7 +135,7 @@ def _spelled_out_setting(linker: Linker, mention: Mention) -> Setting:
 
 def _abbreviations(linker: Linker, text: str) -> Iterator[Word]:
     found = linker.shorthand.find(text, lambda a, b: in_capitals(text, a, b, linker.rules))
-    for start, end, senses in found:
+    for start, end, senses, _ in found:
         sense = max(senses, key=senses.__getitem__)
         yield Word(sense if senses[sense] >= _USUAL_SENSE else text[start:end], start, end)
 

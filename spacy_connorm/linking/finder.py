@@ -1,7 +1,7 @@
 """The finder: it proposes widely, scores each proposal among its rivals, and keeps the best set."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from ..index.dense.subword import SubwordEncoder
 from ..index.dictionary import Dictionary
 from ..index.view import View
-from ..matching.spotting.contenders import Contender, Contenders, choose, straddles_a_list
+from ..matching.spotting.contenders import Choice, Contenders, choose, straddles_a_list
 from ..matching.spotting.evidence import Evidence
 from ..matching.spotting.filters import wanted_concepts
 from ..matching.spotting.names import NameCache
@@ -21,7 +21,7 @@ from ..matching.spotting.proposals import Proposer
 from ..matching.spotting.strictness import keeps_to_its_name, with_sure_names
 from ..matching.spotting.surroundings import Columns
 from ..matching.spotting.word_matches import WordMatcher
-from ..matching.spotting.words import Words
+from ..matching.spotting.words import WordBatch
 from ..models.subword import SHIPPED, unit_length
 from ..ranking import Ranker
 from ..ranking.network import Network, chance
@@ -30,20 +30,11 @@ from ..ranking.softmax import Table
 from ..ranking.tallies import Tallies, tally_keys
 from ..ranking.weights import FINDER
 from ..terminology import NameKind
-from ..text.shorthand import Shorthand
 from ..util.storage import State, nest, section
 
 # A proposal that is less likely than this by itself is no rival to anything.
 _LOWEST_CHANCE = 0.02
 _NETWORKS = ("ailments", "alone", "together")
-
-
-class Found(NamedTuple):
-    """A chosen proposal, its probability, and those of its rivals for the same words."""
-
-    contender: Contender
-    score: float
-    rivals: Sequence[tuple[Contender, float]]
 
 
 class Search(NamedTuple):
@@ -91,13 +82,14 @@ class FinderModel:
 
 
 class Finder:
-    """Its weights were fitted with the shipped vectors, so it keeps those whatever is tuned."""
+    """Finds the words of raw text that stand for a name.
+
+    Its weights were fitted with the shipped vectors, so it keeps those whatever is tuned.
+    """
 
     def __init__(self, by_meaning: bool) -> None:
         self.by_meaning = by_meaning
         self.encoder = SubwordEncoder(SHIPPED)
-        # A pipeline that was saved in format 1 finds what it found then.
-        self.is_default = True
         # Whether a spotter uses it. Otherwise there is nothing to save.
         self.is_used = False
         # Under this, a calibration has made a found mention's link None.
@@ -109,19 +101,10 @@ class Finder:
     def model(self) -> FinderModel:
         return FinderModel.read(FINDER.read_bytes())
 
-    def find(
-        self,
-        passages: Sequence[Passage],
-        dictionary: Dictionary,
-        shorthand: Shorthand,
-        types: frozenset[str] | None,
-        ranker: Ranker | None,
-        bar: float,
-    ) -> Iterator[Found]:
-        if (evidence := self.propose(passages, dictionary, shorthand, types)) is None:
-            return
-        model = self.model
-        contenders, columns = contend(evidence, model.alone, shorthand)
+    def choose(self, evidence: Evidence, ranker: Ranker | None, bar: float) -> list[Choice]:
+        """The best consistent set of the proposals that score at least `bar`."""
+        model, dictionary = self.model, evidence.names.dictionary
+        contenders, columns = contend(evidence, model.alone)
         if len(model.tallies):
             columns |= model.tallies.columns(keys_of(contenders, dictionary))
         logits = model.together.logits(Table.of_columns(columns))
@@ -135,14 +118,15 @@ class Finder:
             logits[rows] = read.values @ [model.with_ranker[name] for name in read.names]
         scores = with_sure_names(contenders, contenders.most_specific(chance(logits)), model.bar)
         scores, items = _with_added_names(contenders, scores), contenders.items
-        for row, rivals in choose(contenders.overlaps, scores, bar).items():
-            yield Found(items[row], scores.item(row), [(items[r], scores.item(r)) for r in rivals])
+        return [
+            Choice(items[row], scores.item(row), [(items[r], scores.item(r)) for r in rivals])
+            for row, rivals in choose(contenders.overlaps, scores, bar).items()
+        ]
 
     def propose(
         self,
         passages: Sequence[Passage],
         dictionary: Dictionary,
-        shorthand: Shorthand,
         types: frozenset[str] | None,
         views: Sequence[View] = (),
     ) -> Evidence | None:
@@ -154,7 +138,7 @@ class Finder:
             self._wanted[types] = np.append(
                 mask, np.array([mask[list(a)].all() for a in others], bool)
             )
-        words = Words(passages, shorthand, dictionary.word_table, paraphrases)
+        words = WordBatch(passages, dictionary.combined, paraphrases)
         proposals = proposer(words, self._wanted[types], views) if len(words) else None
         ails = self.model.ails
         return proposals and Evidence(words, proposals, proposer.matcher, names, ails, views)
@@ -173,7 +157,7 @@ class Finder:
 
     def state(self, saved: SubwordEncoder | None) -> State:
         """The vectors are left out if they are those of the encoder that is `saved` anyway."""
-        state: State = {"is_default": self.is_default, "least_score": self.least_score}
+        state: State = {"least_score": self.least_score}
         if self.is_used:
             state |= self.model.state()
             if not (saved and saved.table is self.encoder.table):
@@ -181,7 +165,7 @@ class Finder:
         return state
 
     def restore(self, state: State, saved: SubwordEncoder | None) -> None:
-        self.is_default, self._search = state.get("is_default", False), None
+        self._search = None
         self.least_score, self.is_used = state.get("least_score", 0.0), "weights" in state
         if self.is_used:
             tallies = Tallies.restore(section("tallies", state))
@@ -195,12 +179,12 @@ class Finder:
         return {**vars(self), "_search": None}
 
 
-def contend(evidence: Evidence, alone: Network, shorthand: Shorthand) -> tuple[Contenders, Columns]:
+def contend(evidence: Evidence, alone: Network) -> tuple[Contenders, Columns]:
     """The proposals that have a chance, with their own features and those from their rivals."""
     chances = chance(alone.logits(Table.of_columns(evidence.columns)))
     is_kept = ((chances >= _LOWEST_CHANCE) | evidence.is_literal) & keeps_to_its_name(evidence)
     is_kept &= ~straddles_a_list(evidence, chances)
-    contenders = Contenders(evidence, np.flatnonzero(is_kept), shorthand)
+    contenders = Contenders(evidence, np.flatnonzero(is_kept))
     own = {name: values[contenders.rows] for name, values in evidence.columns.items()}
     own |= evidence.on_concepts(contenders.rows)
     return contenders, own | contenders.rivalry(chances[contenders.rows])

@@ -1,8 +1,6 @@
 """The path from mentions to links. Prediction, the decision's fit and `explain` all take it."""
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from itertools import chain, islice, repeat
 
 from spacy.util import minibatch
@@ -31,15 +29,13 @@ from .result import Link, Trace
 _MENTIONS_PER_BATCH = 512
 # A composite is tried in many splits, and only each part's best concept counts.
 _CANDIDATES_OF_A_PART = 6
-_SURE = 0.85
-_OBJECTS_PER_COLLECTION = 200_000
 
 
 def link(
     linker: Linker, documents: Sequence[Sequence[Mention]], threshold: float | None
 ) -> list[list[Link]]:
     """A link for each mention of each document."""
-    with linker.lock, fewer_collections():
+    with linker.lock:
         traces = chain(*run(linker, documents, linker.cache))
         links = iter(linker.to_links([trace.verdict for trace in traces], threshold))
     return [list(islice(links, len(mentions))) for mentions in documents]
@@ -201,13 +197,6 @@ def _in_documents(linker: Linker, documents: list[list[Trace]], cache: Cache) ->
     return documents
 
 
-def sure_answers(linker: Linker, texts: Sequence[str]) -> list[Answer]:
-    """For each text, what it links to beyond doubt, or nothing."""
-    with linker.lock:
-        queries = [linker.query(Mention.of(text, rules=linker.rules)) for text in texts]
-        return [t.verdict.answer(_SURE)[0] for t in link_each(linker, queries, linker.cache)]
-
-
 def link_with_gold(
     linker: Linker,
     mentions: Sequence[Mention],
@@ -229,16 +218,3 @@ def link_with_gold(
                 rank(linker, lists, [gold for _, gold in batch])
             verdicts.update(zip(batch, map(linker.decision.decide, lists), strict=True))
         return linker.to_links([verdicts[pair] for pair in pairs], threshold)
-
-
-@contextmanager
-def fewer_collections() -> Iterator[None]:
-    """A batch's many short-lived objects would set off scans of the whole process."""
-    usual = gc.get_threshold()
-    if is_frequent := 0 < usual[0] < _OBJECTS_PER_COLLECTION:
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    try:
-        yield
-    finally:
-        if is_frequent:
-            gc.set_threshold(*usual)

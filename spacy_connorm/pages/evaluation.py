@@ -10,6 +10,7 @@ from spacy.tokens import Span
 
 from ..evaluation import JudgedText, Outcome
 from ..evaluation.diagnosis import Cause, cause_of, precision_by_coverage, reliability
+from ..evaluation.report import scored
 from ..terminology import Terminology
 from .raw_text import EXAMPLES, ROWS_PER_SECTION, mistakes_by_kind, named
 from .rendering import write_page
@@ -47,7 +48,7 @@ def write_evaluation_page(
         curve=curve,
         lowest_precision=min(0.8, math.floor(lowest * 5) / 5),
         steps={threshold: points[0] for threshold, points in steps.items() if points},
-        bins=reliability(outcomes),
+        bins=reliability(*scored(outcomes)),
         mistakes=mistakes_by_kind(texts, terminology),
         causes=_errors_by_cause(judged, terminology),
     )

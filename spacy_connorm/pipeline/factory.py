@@ -19,7 +19,6 @@ from ..text.shorthand import DEFAULT_SHORTHAND, Shorthand
 from ..training.encoder_tuning import EncoderTuning
 from ..training.subword_tuning import SubwordTuning
 from .normalizer import ConceptNormalizer
-from .settings import assessor_of
 
 DEFAULT_CONFIG = {
     "terminology": "hpo",
@@ -115,7 +114,7 @@ def make_concept_normalizer(
         backend=backend,
     )
     return ConceptNormalizer(
-        nlp.vocab,
+        nlp,
         linker,
         name,
         spans_key=spans_key,
@@ -126,5 +125,4 @@ def make_concept_normalizer(
         keep_mentions=keep_mentions,
         tuning=tuning,
         scorer=scorer,
-        get_assessor=partial(assessor_of, nlp),
     )

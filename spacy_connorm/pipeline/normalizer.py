@@ -2,7 +2,8 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import chain
 from math import isfinite
 from pathlib import Path
 from typing import Any, Self
@@ -11,40 +12,43 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_examples, validate_get_examples
-from spacy.vocab import Vocab
 from thinc.api import Optimizer, noop
 
-from ..context import Assessor
 from ..errors import ConnormError
 from ..evaluation import Outcome, scored_spans
 from ..linking import passes, saving
-from ..linking.coding import coding_conventions
+from ..linking.coding import coding_conventions, settings_of
 from ..linking.editor import Editor
+from ..linking.finding import register_extensions
 from ..linking.linker import Linker
 from ..linking.result import Link
-from ..linking.spots import link_of, mentions_of
+from ..linking.spots import Spot, joined, weighed
 from ..matching.mentions import (
     Mention,
+    Place,
     gold_ids,
     gold_spans,
     listed_concepts,
-    read_mentions,
+    read_mention,
     select_spans,
 )
 from ..terminology import NameKind, Terminology, TerminologySource, load_terminology
+from ..text import Text
+from ..text.abbreviations import Abbreviations, from_scispacy
 from ..training.calibration import Calibration, calibrate
 from ..training.documents import GoldDocument
 from ..training.encoder_tuning import EncoderTuning
 from ..training.subword_tuning import SubwordTuning
 from ..training.trainer import Trainer
 from ..util.storage import State, pack_state, read_state, unpack_state, write_state
-from .extensions import read_findings, register_extensions, write_links
-from .settings import with_settings
+from .handover import handed_over, write_links
+from .shared import components, release_text, tables_of, text_of
 
 logger = logging.getLogger("spacy_connorm")
 
 # spaCy cannot save a pipeline whose loss is NaN, so a step that diverged reports this.
 _DIVERGED = 1e9
+_LIKELIEST = 0.5
 
 
 class ConceptNormalizer(TrainablePipe):
@@ -52,7 +56,7 @@ class ConceptNormalizer(TrainablePipe):
 
     def __init__(
         self,
-        vocab: Vocab,
+        nlp: Language,
         linker: Linker,
         name: str = "concept_normalizer",
         *,
@@ -64,11 +68,10 @@ class ConceptNormalizer(TrainablePipe):
         keep_mentions: bool = True,
         tuning: EncoderTuning | SubwordTuning | None = None,
         scorer: Callable[..., dict[str, Any]] | None = None,
-        get_assessor: Callable[[], Assessor] | None = None,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise ConnormError(f"threshold must be from 0 to 1, or null, not {threshold}.")
-        self.vocab = vocab
+        self.vocab = nlp.vocab
         self.name = name
         self.model = linker.ranker.model if linker.ranker else noop()
         # Settings stay out of `cfg`, where saved values would beat overrides given at load.
@@ -81,7 +84,7 @@ class ConceptNormalizer(TrainablePipe):
         self.threshold = self.configured_threshold = threshold
         self.expand_abbreviations = expand_abbreviations
         self.scorer = scorer
-        self._get_assessor = get_assessor
+        self._home = nlp
         self._reported_other_spans = False
         register_extensions()
 
@@ -181,29 +184,44 @@ class ConceptNormalizer(TrainablePipe):
             self.linker.finder.least_score = result.threshold if precision else 0.0
         return result
 
-    @passes.fewer_collections()
     def predict(self, docs: Iterable[Doc]) -> list[list[Link]]:
+        """The spotter's spans come with their links. All others are linked here."""
         documents, found = [], []
         for doc in docs:
             spans = self.spans(doc)
-            found.append([read_findings(span, self.name) for span in spans])
-            pairs = zip(self.mentions(doc, spans), found[-1], strict=True)
-            documents.append([own for pair in pairs for own in mentions_of(*pair)])
-        limit = self.linker.finder.least_score if self.threshold is None else self.threshold
+            found.append([handed_over(span, self.name) for span in spans])
+            given = [span for span, links in zip(spans, found[-1], strict=True) if not links]
+            documents.append(self.mentions(doc, given))
         return [
-            [
-                link_of(findings, list(islice(links, len(findings))), limit, self.terminology)
-                if findings
-                else next(links)
-                for findings in own
-            ]
-            for own, links in zip(found, map(iter, self._link(documents)), strict=True)
+            [joined(links, self._limit) if links else next(given) for links in own]
+            for own, given in zip(found, map(iter, self._link(documents)), strict=True)
         ]
 
-    @passes.fewer_collections()
     def set_annotations(self, docs: Iterable[Doc], links: list[list[Link]]) -> None:
+        is_last = not components(self._home, "concept_assertion")
         for doc, doc_links in zip(docs, links, strict=True):
             write_links(doc, self.spans(doc), doc_links, self.spans_key)
+            if is_last:
+                release_text(doc)
+
+    def link_spots(self, notes: Sequence[Text], spots: Sequence[list[Spot]]) -> list[list[Link]]:
+        """Link what the spotter has found. `predict` applies the threshold to the whole score."""
+        documents = []
+        for note, own in zip(notes, spots, strict=True):
+            mentions = self._mentions_at(note, [spot.place for spot in own], note.known_long_forms)
+            documents.append(
+                [replace(m, types=frozenset([m.label])) if m.label else m for m in mentions]
+            )
+        links = passes.link(self.linker, documents, _LIKELIEST if self._limit else self.threshold)
+        return [
+            [weighed(*pair, note, self.terminology) for pair in zip(own, theirs, strict=True)]
+            for note, own, theirs in zip(notes, spots, links, strict=True)
+        ]
+
+    @property
+    def _limit(self) -> float:
+        """The score under which a found mention's link is None."""
+        return self.linker.finder.least_score if self.threshold is None else self.threshold
 
     def initialize(
         self,
@@ -225,6 +243,7 @@ class ConceptNormalizer(TrainablePipe):
             self._require_gold(documents)
         earlier = read_state(Path(stages_from) / self.name) if stages_from else None
         self.trainer.initialize(documents, self.vocab, earlier)
+        self.trainer.refit()
 
     def update(
         self,
@@ -259,8 +278,8 @@ class ConceptNormalizer(TrainablePipe):
         documents = [self.gold(doc) for doc in docs]
         self._require_gold(documents)
         groups = [[m if use_labels else m.unlabelled() for m in d.mentions] for d in documents]
+        self.trainer.refit()
         if inject_gold:
-            self.trainer.refit()
             golds = [self.linker.dictionary.answer_for(ids) for d in documents for ids in d.ids]
             links: Iterator[Link] = iter(
                 passes.link_with_gold(self.linker, [*chain(*groups)], golds, self.threshold)
@@ -278,7 +297,12 @@ class ConceptNormalizer(TrainablePipe):
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         if self.scorer is None:
             return {}
-        examples = list(examples)
+        examples, revision = list(examples), self.linker.revision
+        self.trainer.refit()
+        if self.linker.revision != revision and any(self.spans(x.predicted) for x in examples):
+            # spaCy has predicted before the fit that the last steps made due.
+            docs = self._home.pipe(example.reference.text for example in examples)
+            examples = [Example(doc, x.reference) for doc, x in zip(docs, examples, strict=True)]
         self._report_other_spans(examples)
         marked = [x.reference for x in examples if listed_concepts(x.reference) is None]
         outcomes = self.outcomes(marked) if marked or not examples else []
@@ -331,10 +355,7 @@ class ConceptNormalizer(TrainablePipe):
             self.trainer.forget()
 
     def _link(self, documents: Sequence[Sequence[Mention]]) -> list[list[Link]]:
-        with self.linker.lock:
-            if any(documents):
-                self.trainer.refit()
-            return passes.link(self.linker, documents, self.threshold)
+        return passes.link(self.linker, documents, self.threshold)
 
     def _is_seen(self, mention: Mention, ids: Iterable[str]) -> tuple[bool, bool]:
         """Whether training had this string, and whether it had all these concepts."""
@@ -349,13 +370,28 @@ class ConceptNormalizer(TrainablePipe):
         """The spans that it links."""
         return select_spans(doc, self.spans_key, self.linked_labels)
 
+    def text(self, doc: Doc) -> Text:
+        """The Doc as this pipeline reads it."""
+        return text_of(doc, tables_of(self._home), self.linker.shorthand)
+
     def mentions(self, doc: Doc, spans: Sequence[Span]) -> list[Mention]:
-        context, rules = self.linker.context_size, self.linker.rules
-        mentions = read_mentions(
-            doc, spans, expand=self.expand_abbreviations, context=context, rules=rules
-        )
-        if mentions and self._get_assessor and coding_conventions(self.linker):
-            return with_settings(doc, spans, mentions, self._get_assessor())
+        """One mention for each span. Gold IDs are not looked at."""
+        if not spans:
+            return []
+        text = self.text(doc)
+        places = [Place.of(span, text) for span in spans]
+        return self._mentions_at(text, places, dict(from_scispacy(doc, spans)))
+
+    def _mentions_at(
+        self, text: Text, places: Sequence[Place], long_forms: Mapping[str, str]
+    ) -> list[Mention]:
+        extents, abbreviations = [place.extent for place in places], Abbreviations({})
+        if self.expand_abbreviations:
+            abbreviations = Abbreviations.defined_in(text.plain, extents, long_forms)
+        context = self.linker.context_size
+        mentions = [read_mention(text, place, abbreviations, context) for place in places]
+        if mentions and coding_conventions(self.linker):
+            return settings_of(text, mentions, extents, tables_of(self._home).assessor)
         return mentions
 
     def gold(self, doc: Doc, with_overlaps: bool = False) -> GoldDocument:

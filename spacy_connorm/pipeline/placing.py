@@ -9,12 +9,23 @@ from typing import NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
-from ..linking.spots import Finding
+from ..linking.result import Link
+from ..linking.spots import Spot
 
 _BY_TOKEN = ("TAG", "POS", "MORPH", "LEMMA", "DEP")
 # spaCy walks the whole Doc for each split, so a long one gets only this many splits times tokens.
 _SPLITTING_BUDGET = 50_000_000
-FlagsOf = Callable[[Sequence[Finding]], Sequence[Hashable]]
+
+
+class Linked(NamedTuple):
+    """A spot with its link, and its concept's label. The dictionary method leaves the linking."""
+
+    spot: Spot
+    link: Link | None
+    label: str
+
+
+FlagsOf = Callable[[Sequence[Linked]], Sequence[Hashable]]
 
 
 class Cover(NamedTuple):
@@ -22,12 +33,12 @@ class Cover(NamedTuple):
 
     start: int
     end: int
-    findings: list[Finding]
+    findings: list[Linked]
 
 
-def covers(findings: Sequence[Finding], flags_of: FlagsOf) -> list[Cover]:
+def covers(findings: Sequence[Linked], flags_of: FlagsOf) -> list[Cover]:
     """One span for findings that overlap, if they have the same flags."""
-    groups = list(_overlapping(Cover(f.start, f.end, [f]) for f in findings))
+    groups = list(_overlapping(Cover(*f.spot[:2], [f]) for f in findings))
     joined = [finding for group in groups if len(group.findings) > 1 for finding in group.findings]
     flags = iter(flags_of(joined) if joined else ())
     found = []
@@ -37,9 +48,13 @@ def covers(findings: Sequence[Finding], flags_of: FlagsOf) -> list[Cover]:
     return found
 
 
+def _extent(cover: Cover) -> tuple[int, int]:
+    return cover.start, cover.end
+
+
 def _overlapping(spans: Iterable[Cover]) -> Iterator[Cover]:
     current = None
-    for span in sorted(spans):
+    for span in sorted(spans, key=_extent):
         if current and span.start < current.end:
             current.findings.extend(span.findings)
             current = current._replace(end=max(current.end, span.end))
@@ -49,21 +64,21 @@ def _overlapping(spans: Iterable[Cover]) -> Iterator[Cover]:
     yield from [current] if current else ()
 
 
-def _parted(findings: Sequence[Finding], flags: Sequence[Hashable]) -> list[Cover]:
+def _parted(findings: Sequence[Linked], flags: Sequence[Hashable]) -> list[Cover]:
     """The shortest keep their spans. A longer one shrinks to a piece clear of other flags."""
     placed: dict[Hashable, list[Cover]] = defaultdict(list)
     for finding, own in sorted(
-        zip(findings, flags, strict=True), key=lambda p: p[0].end - p[0].start
+        zip(findings, flags, strict=True), key=lambda p: p[0].spot.end - p[0].spot.start
     ):
         others = [span for key, spans in placed.items() if key != own for span in spans]
         for start, end in [
-            finding[:2],
-            *(p for p in finding.pieces[::-1] if p[0] >= finding.start),
+            finding.spot[:2],
+            *(p for p in finding.spot.pieces[::-1] if p[0] >= finding.spot.start),
         ]:
             if all(end <= other.start or other.end <= start for other in others):
                 placed[own].append(Cover(start, end, [finding]))
                 break
-    return sorted(span for spans in placed.values() for span in _overlapping(spans))
+    return sorted((span for own in placed.values() for span in _overlapping(own)), key=_extent)
 
 
 def on_tokens(doc: Doc, spans: Sequence[Cover], may_overlap: bool) -> list[Cover]:
@@ -72,7 +87,7 @@ def on_tokens(doc: Doc, spans: Sequence[Cover], may_overlap: bool) -> list[Cover
         return []
     _split_tokens(doc, sorted({edge for span in spans for edge in span[:2]}))
     starts = doc.to_array("IDX").tolist()
-    placed: dict[tuple[int, int], list[Finding]] = defaultdict(list)
+    placed: dict[tuple[int, int], list[Linked]] = defaultdict(list)
     for start, end, findings in spans:
         placed[bisect_right(starts, start) - 1, bisect_left(starts, end)] += findings
     found = [Cover(*extent, findings) for extent, findings in placed.items()]

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from spacy.tokens import Doc, Span
+
+from .edited import Offsets
 
 _BRACKETED = re.compile(
     r"[(\[]\s*([^\s()\[\];,]{2,12}(?: [^\s()\[\];,]{1,4})?)\s*(?:[)\];]|,(\s*[<>]?\d)?)"
@@ -30,11 +32,14 @@ class Abbreviations:
         self._longest = max(map(len, self.long_forms), default=0) + 1
 
     @classmethod
-    def defined_in(cls, doc: Doc, text: str, spans: Sequence[Span]) -> "Abbreviations":
+    def defined_in(
+        cls, text: str, mentions: Sequence[Offsets], known: Mapping[str, str]
+    ) -> "Abbreviations":
+        """The edges of `mentions` help to find a long form's. The `known` long forms win."""
         long_forms: dict[str, str] = {}
-        for short, long in _definitions(text, spans):
+        for short, long in _definitions(text, mentions):
             long_forms.setdefault(short, long)
-        return cls(long_forms | dict(_from_scispacy(doc, spans)))
+        return cls({**long_forms, **known})
 
     def expand(self, text: str) -> str:
         """Replace the short forms in a mention, and those that their long forms bring along."""
@@ -106,11 +111,11 @@ def spells(short: str, long: str) -> bool:
     )
 
 
-def _definitions(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, str]]:
+def _definitions(text: str, mentions: Sequence[Offsets]) -> Iterator[tuple[str, str]]:
     if not any(map(text.__contains__, "([=")):
         return
-    ending_at = {span.end_char: span.start_char for span in sorted(spans, key=len)}
-    starting_at = {span.start_char: span.end_char for span in sorted(spans, key=len)}
+    starting_at = dict(by_length := sorted(mentions, key=lambda pair: pair[1] - pair[0]))
+    ending_at = {end: start for start, end in by_length}
     tails = []
     for match in _BRACKETED.finditer(text):
         short = match[1]
@@ -199,7 +204,7 @@ def _initials(text: str) -> str:
     return "".join(atom[0] for atom in _ATOM.findall(text)).lower()
 
 
-def _from_scispacy(doc: Doc, spans: Iterable[Span]) -> Iterator[tuple[str, str]]:
+def from_scispacy(doc: Doc, spans: Iterable[Span]) -> Iterator[tuple[str, str]]:
     """What scispaCy's abbreviation detector found, as spans or in its serialisable form."""
     detected = (doc._.abbreviations or []) if Doc.has_extension("abbreviations") else []
     for item in [*detected, *spans]:

@@ -1,5 +1,7 @@
 """What a note can say of a mention, apart from which concept it is."""
 
+from collections.abc import Collection
+
 from ..errors import ConnormError
 
 NEGATED, UNCERTAIN, HYPOTHETICAL = "negated", "uncertain", "hypothetical"
@@ -7,6 +9,14 @@ FAMILY, HISTORICAL = "family", "historical"
 FLAGS = (NEGATED, UNCERTAIN, HYPOTHETICAL, FAMILY, HISTORICAL)
 # A mention with none of these is present.
 ABSENT = FLAGS[:4]
+PRESENT, RESOLVED, ALLERGY, PLANNED, STOPPED = (
+    "present",
+    "resolved",
+    "allergy",
+    "planned",
+    "stopped",
+)
+STATUSES = (PRESENT, NEGATED, RESOLVED, UNCERTAIN, HYPOTHETICAL, ALLERGY, FAMILY, PLANNED, STOPPED)
 
 # medspaCy's categories, so that its rules can be saved as a table.
 _OTHER_NAMES = {
@@ -24,3 +34,8 @@ def read_kind(cell: str, allowed: tuple[str, ...] = FLAGS) -> str:
     if name not in allowed:
         raise ConnormError(f"{cell!r} must be one of: {', '.join(allowed)}.")
     return name
+
+
+def status_of_flags(flags: Collection[str]) -> str:
+    """What is denied of a relative is still the relative's."""
+    return next((f for f in (FAMILY, NEGATED, HYPOTHETICAL, UNCERTAIN) if f in flags), PRESENT)

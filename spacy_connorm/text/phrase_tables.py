@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ..errors import ConnormError
 from ..io.sheets import header_key, open_sheet
@@ -27,21 +27,22 @@ class PhraseTables:
         self.paths = [source] if isinstance(source, str) else list(source or ())
         self._shipped = shipped
         self._read = read
-        self._tables: list[list[Row]] | None = None
+        self._own: dict[str, list[Row]] = {}
 
     @property
     def tables(self) -> list[list[Row]]:
-        if self._tables is None:
-            paths = (self._shipped if p == DEFAULT_TABLE else Path(p) for p in self.paths)
-            self._tables = [self._read(path.expanduser()) for path in paths if path]
-        return self._tables
+        shipped = self._read(self._shipped) if self._shipped and DEFAULT_TABLE in self.paths else []
+        own = self.state()
+        return [own.get(path, shipped) for path in self.paths]
 
-    def state(self) -> dict[str, Any]:
-        return {"paths": self.paths, "tables": self.tables}
+    def state(self) -> dict[str, list[Row]]:
+        """The user's own tables. The shipped one is not saved, so that its fixes reach everyone."""
+        for path in set(self.paths) - {DEFAULT_TABLE, *self._own}:
+            self._own[path] = self._read(Path(path).expanduser())
+        return {path: self._own[path] for path in self.paths if path != DEFAULT_TABLE}
 
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """The saved tables stay in use unless the setting now names others."""
-        self._tables = state["tables"] if state["paths"] == self.paths else None
+    def restore(self, state: Mapping[str, list[Row]]) -> None:
+        self._own = dict(state)
 
 
 def read_rows(path: Path, titles: Sequence[Sequence[str]], check: Callable[[Row], T]) -> list[T]:

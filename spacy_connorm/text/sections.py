@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ _TITLES = [
     ["section", "kind", "category"],
     ["flag"],
 ]
-_LINE_END = re.compile(r"[\r\n]")
+_LINE_END = re.compile("\n")
 _WORD = re.compile(r"[^\W_]+")
 _PLURAL = re.compile(r"\((?:e?s)\)")
 _LEAD = re.compile(r"[ \t\ufeff\xa0]*(?:([-•·▪◦o*][ \t]+|[-•·])|\d{1,2}[.)][ \t]+)?[#*=_\[<\- \t]*")
@@ -30,7 +30,7 @@ _CAPITALS = re.compile(r"(?:[A-Z&/]{2,} +)+(?=[A-Z]?[a-z]|\d)")
 # Saves a closer look at most lines of prose.
 _MAY_BE_HEADED = re.compile(r"[\W\d]{0,8}(?:[A-Z&/]{2,} |[\w &/]{3,45}(?:[-–—] |[-–—]{2}|\t))")
 _PLAIN_LABEL = re.compile(r"[^\W\d_][^\W\d_]*(?:[ /&,'-]+[^\W\d_]+){0,5}")
-_BLANK_LINE = re.compile(r"\n[ \t\r]*\n|\r[ \t]*\r")
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _STOP = re.compile(r"[.;!?|]\s|\s\s|:")
 _LONGEST, _MAX_WORDS = 70, 8
 # A shorter word, such as "PE" or "COPD", may well be an item of a list.
@@ -88,6 +88,10 @@ class Headings:
             found.append(_section(current, len(text), text))
             current = _resumed(outer, found[-1].end) if current.is_item else None
         return [section for section in found if section.end > section.start]
+
+    def is_heading(self, line: str) -> bool:
+        """Whether the line is nothing but a heading of the tables."""
+        return len(line) < _LONGEST and line[-1] != "." and _key(line) in self._known
 
     def _labels(self, text: str) -> Iterator[_Label]:
         start = 0
@@ -197,11 +201,6 @@ def _key(heading: str) -> str:
 
 def read_headings(path: Path) -> list[Row]:
     return read_rows(path, _TITLES, _checked)
-
-
-@cache
-def shipped_headings(path: Path | None) -> Headings:
-    return Headings([read_headings(path)] if path else [])
 
 
 def _checked(row: Row) -> Row:

@@ -33,12 +33,13 @@ _MAX_ATOMS = 4
 _WITH_NUMBER = re.compile(r"([^\W\d]{2,})(\d[a-z]?)", re.IGNORECASE)
 
 
-class Found(NamedTuple):
-    """Shorthand in a text, and each sense's share."""
+class ShortForm(NamedTuple):
+    """An abbreviation in a text, each sense's share, and whether the text itself defines it."""
 
     start: int
     end: int
     senses: Senses
+    is_defined: bool = False
 
 
 class Shorthand:
@@ -69,7 +70,7 @@ class Shorthand:
 
     def find(
         self, text: str, in_capitals: Callable[[int, int], bool] = lambda *_: False
-    ) -> Iterator[Found]:
+    ) -> Iterator[ShortForm]:
         """The longest abbreviations, from left to right. `in_capitals` is asked about offsets."""
         parts = _ATOM.split(text) if self.table else [text]
         words, edges = parts[1::2], list(accumulate(map(len, parts)))
@@ -101,7 +102,7 @@ class Shorthand:
                 ):
                     continue
                 if senses := self._senses(written):
-                    yield Found(start, stop, senses)
+                    yield ShortForm(start, stop, senses)
                     position = stop
                     break
 

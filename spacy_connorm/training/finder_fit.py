@@ -13,11 +13,12 @@ from ..linking.finder import FinderModel, contend, keys_of
 from ..linking.linker import Linker
 from ..matching.spotting.contenders import Contenders, Pieces, choose
 from ..matching.spotting.evidence import Evidence
-from ..matching.spotting.passages import Passage, in_steps
+from ..matching.spotting.passages import in_steps
 from ..matching.spotting.surroundings import Columns
 from ..ranking.network import Schedule, chance, fit_network
 from ..ranking.softmax import Table
 from ..ranking.tallies import Tallies
+from ..text import Text
 
 _UNKNOWN = -1
 _BARS = np.arange(0.2, 0.71, 0.05).round(2).tolist()
@@ -35,7 +36,7 @@ class Marked(NamedTuple):
 class RawText(NamedTuple):
     """A text with all its mentions, or else with a list of all its concepts."""
 
-    passage: Passage
+    note: Text
     mentions: Sequence[Marked]
     listed: frozenset[int] | None = None
     hidden: Hidden = NOTHING_HIDDEN
@@ -73,24 +74,22 @@ class FinderData:
         self.linker, self.texts = linker, texts
         self.steps: list[Step] = []
         dictionary = linker.dictionary
-        for parts in in_steps([text.passage for text in texts]):
-            numbers, shifts, passages = zip(*parts, strict=True)
+        for passages in in_steps([text.note for text in texts]):
+            numbers = [passage.number for passage in passages]
             views = [View(dictionary, None, texts[number].hidden) for number in numbers]
-            if evidence := linker.finder.propose(
-                passages, dictionary, linker.shorthand, types, views
-            ):
+            if evidence := linker.finder.propose(passages, dictionary, types, views):
                 owners = evidence.words.owners[evidence.firsts]
                 labels = np.zeros(len(owners), int)
-                for own, (number, shift) in enumerate(zip(numbers, shifts, strict=True)):
+                for own, number in enumerate(numbers):
                     rows = np.flatnonzero(owners == own)
-                    labels[rows] = _labels(evidence, rows, texts[number], own, shift)
+                    labels[rows] = _labels(evidence, rows, texts[number], own)
                 self.steps.append(Step(evidence, np.array(numbers)[owners], labels))
 
     def rounds(self, model: FinderModel, counted: np.ndarray | None = None) -> list[Round]:
         """`counted` masks the texts that are in the model's tallies."""
         rounds = []
         for step in self.steps:
-            contenders, columns = contend(step.evidence, model.alone, self.linker.shorthand)
+            contenders, columns = contend(step.evidence, model.alone)
             rounds.append(
                 Round(
                     contenders, columns, step.texts[contenders.rows], step.labels[contenders.rows]
@@ -190,9 +189,7 @@ def _known(
     return Table(tables[0].names, np.vstack([table.values for table in tables])[kept]), labels[kept]
 
 
-def _labels(
-    evidence: Evidence, rows: np.ndarray, text: RawText, passage: int, shift: int
-) -> np.ndarray:
+def _labels(evidence: Evidence, rows: np.ndarray, text: RawText, passage: int) -> np.ndarray:
     """Of the proposals with a mention's concept, the one that fits its words best is right."""
     answers = [evidence.facts[row].name.answer for row in rows.tolist()]
     if text.listed is not None:
@@ -204,7 +201,7 @@ def _labels(
             used[position].append(place)
     sizes = evidence.used.lengths(rows)
     for pieces, answer in text.mentions:
-        positions = {at for a, b in pieces for at in words.between(passage, a - shift, b - shift)}
+        positions = {at for a, b in pieces for at in words.between(passage, a, b)}
         shared = Counter(place for at in positions for place in used.get(at, ()))
         fits = {place: 2 * n / (len(positions) + sizes[place]) for place, n in shared.items()}
         if answer is None:

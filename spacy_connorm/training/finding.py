@@ -11,11 +11,11 @@ import numpy as np
 from ..linking.finder import FinderModel
 from ..linking.linker import Linker
 from ..matching.spotting.contenders import Pieces
-from ..matching.spotting.passages import Passage
 from ..ranking import softmax
 from ..ranking.cross_encoder import PairList
 from ..ranking.network import Schedule
 from ..ranking.sentences import close_calls, read_sentences, sentence_list
+from ..text import Text
 from ..util.arrays import hash_string
 from ..util.chance import Comparison, p_value
 from .documents import GoldDocument
@@ -35,10 +35,10 @@ _MIN_RANKER_GAIN = 5.0
 _WORTH_LEARNING = 4.0
 
 
-class AnnotatedPassage(NamedTuple):
+class AnnotatedNote(NamedTuple):
     """A text with its mentions' pieces and IDs, or else with the IDs that are listed for it."""
 
-    passage: Passage
+    note: Text
     mentions: Sequence[tuple[Pieces, tuple[str, ...] | None]]
     listed: tuple[str, ...] | None
 
@@ -60,7 +60,7 @@ class FinderFit:
 
     def forget(self) -> None:
         """What has been fitted stays, and is the start of a later fit."""
-        self._texts: dict[int, tuple[AnnotatedPassage, GoldDocument]] = {}
+        self._texts: dict[int, tuple[AnnotatedNote, GoldDocument]] = {}
         self._types: frozenset[str] | None = None
         self._start: FinderModel | None = None
         self._trial: _Trial | None = None
@@ -79,7 +79,7 @@ class FinderFit:
         return len(self._texts) >= _MIN_TEXTS and any(marked)
 
     def observe(
-        self, text: AnnotatedPassage, gold: GoldDocument, types: frozenset[str] | None
+        self, text: AnnotatedNote, gold: GoldDocument, types: frozenset[str] | None
     ) -> None:
         key = hash_string(gold.text)
         if key not in self._texts and self._characters < _MAX_CHARACTERS:
@@ -125,7 +125,7 @@ class FinderFit:
             )
             linker.finder.model, self._trial = start, _Trial(earlier, earlier_logits, held_out)
 
-    def _raw(self, text: AnnotatedPassage, gold: GoldDocument) -> RawText:
+    def _raw(self, text: AnnotatedNote, gold: GoldDocument) -> RawText:
         dictionary = self.linker.dictionary
         mentions = [
             Marked(pieces, None if ids is None else dictionary.answer_for(ids))
@@ -135,7 +135,7 @@ class FinderFit:
             row for row in map(dictionary.terminology.row, text.listed or ()) if row is not None
         ]
         listed = None if text.listed is None else frozenset(rows)
-        return RawText(text.passage, mentions, listed, without(gold.annotations(dictionary)))
+        return RawText(text.note, mentions, listed, without(gold.annotations(dictionary)))
 
     def sentence_lists(self) -> list[PairList]:
         """For the ranker: the rivals for some words of the texts that are not held out."""

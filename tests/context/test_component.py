@@ -73,7 +73,7 @@ def test_spans_that_overlap_are_judged_each_on_its_own():
 
 
 def test_only_the_chosen_labels_are_flagged():
-    assert present(alone(labels=["DRUG"]), "No [fever].") == [True]
+    assert present(alone(labels=["DRUG"]), "No [fever].") == [None]
     assert present(alone(labels=["PROBLEM"]), "No [fever].") == [False]
 
 

@@ -2,13 +2,13 @@ import gzip
 import json
 from collections import Counter
 
+import helpers
 import pytest
 import spacy
 from helpers import normalizer, pipeline, write
 
 from spacy_connorm import ConnormError
 from spacy_connorm.corpora import read_corpus, read_docs, to_docs
-from spacy_connorm.matching.mentions import read_mentions
 
 NOTE = "Café\nnote:\nchest wall pain, antiMS, odd"
 # "chest ... pain" is discontinuous, "pain" is nested in it, and "MS" starts inside a token.
@@ -26,7 +26,7 @@ def mentions(source, *arguments, **options):
         (mention.written, span.kb_id_)
         for doc in docs
         for span, mention in zip(
-            doc.spans["sc"], read_mentions(doc, list(doc.spans["sc"])), strict=True
+            doc.spans["sc"], helpers.mentions(doc, doc.spans["sc"]), strict=True
         )
     ]
 

@@ -1,15 +1,13 @@
 import pytest
 import spacy
-from helpers import marked
+from helpers import marked, mentions
 from spacy.tokens import Doc, Span
-
-from spacy_connorm.matching.mentions import read_mentions
 
 NLP = spacy.blank("en")
 
 
 def texts(doc):
-    return [mention.text for mention in read_mentions(doc, list(doc.ents))]
+    return [mention.text for mention in mentions(doc, doc.ents)]
 
 
 @pytest.mark.parametrize(

@@ -41,10 +41,10 @@ def test_spotting(either_spotter, text, expected):
     [
         ("ALL and AIDS", [("ALL", "D10"), ("AIDS", "D11")]),
         ("chest / pain", [("pain", "S2")]),
-        ("1. Pneumonia- better\n-Headache+", [("Pneumonia-", "D12"), ("-Headache+", "S4")]),
+        ("1. Pneumonia- better\n-Headache+", [("Pneumonia", "D12"), ("Headache", "S4")]),
     ],
 )
-def test_the_dictionary_method_takes_whole_tokens_and_no_context(terms, text, expected):
+def test_the_dictionary_method_takes_no_context(terms, text, expected):
     assert links(pipeline(terms, spotter="dictionary")(text)) == expected
 
 

@@ -1,9 +1,9 @@
 import pytest
 
+from spacy_connorm.context.tables import shipped_tables
 from spacy_connorm.lang import language_rules
-from spacy_connorm.text.sections import shipped_headings
 
-HEADINGS = shipped_headings(language_rules("en").table("headings.tsv"))
+HEADINGS = shipped_tables(language_rules("en")).layout.headings
 
 
 def sections(text):
@@ -60,4 +60,4 @@ def test_a_section_goes_on_after_an_item_with_a_heading():
 
 
 def test_a_language_without_a_table_has_no_sections():
-    assert shipped_headings(language_rules("de").table("headings.tsv")).sections("Plan: x") == []
+    assert shipped_tables(language_rules("de")).layout.headings.sections("Plan: x") == []

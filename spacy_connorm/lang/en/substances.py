@@ -2,7 +2,6 @@
 
 import re
 
-_REACH = 60
 _DOSE = r"[\d.,/-]+\s?(?:mg|mcg|g|gm|grams?|meq|units?|iu|ml|milligrams?)\b(?!\s?/\s?d?l\b)"
 _GIVEN_AFTER = re.compile(
     rf"""\s(?:{_DOSE}|(?:supplement|replet|replacement|tablet|pill|capsule|infusion|injection|drip
@@ -21,7 +20,7 @@ _NEITHER_AFTER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _TESTED_FOR_AFTER = re.compile(
-    r" (?:antibod|antigen|titer|serolog|RNA|DNA|PCR|genotyp|tests?\b|testing|screen|panel|swab)",
+    r"\s(?:antibod|antigen|titer|serolog|RNA|DNA|PCR|genotyp|tests?\b|testing|screen|panel|swab)",
     re.IGNORECASE,
 )
 _HEALTHY_SKIN = re.compile(r"warm(?:,| and)? dry|dry,? (?:and )?intact", re.IGNORECASE)
@@ -38,19 +37,17 @@ _BEFORE = re.compile(
     |levels?|low|high|normal|elevated|results?))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n")
 
 
-def substance_role(text: str, start: int, end: int) -> str | None:
-    """ "drug", "test", "other" as in "sodium intake", or None where the text does not tell."""
+def substance_role(before: str, written: str, after: str) -> str | None:
+    """ "drug", "test", "other" as in "sodium intake", or None where the sentence does not tell."""
     # "Pulses" are felt, and only a "pulse" is counted.
-    if _NEITHER_AFTER.match(text, end) or text[start:end].lower() == "pulses":
+    if _NEITHER_AFTER.match(after) or written.lower() == "pulses":
         return "other"
-    if _GIVEN_AFTER.match(text, end):
+    if _GIVEN_AFTER.match(after):
         return "drug"
-    if _MEASURED_AFTER.match(text, end):
+    if _MEASURED_AFTER.match(after):
         return "test"
-    before = _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
     return next((match.lastgroup for match in reversed([*_BEFORE.finditer(before)])), None)
 
 

@@ -2,16 +2,17 @@
 
 from .gold import NIL, gold_ids, gold_spans, list_concepts, listed_concepts, pieces_of
 from .mention import Mention
-from .spans import read_mentions, select_spans
+from .spans import Place, read_mention, select_spans
 
 __all__ = [
     "NIL",
     "Mention",
+    "Place",
     "gold_ids",
     "gold_spans",
     "list_concepts",
     "listed_concepts",
     "pieces_of",
-    "read_mentions",
+    "read_mention",
     "select_spans",
 ]

@@ -1,12 +1,12 @@
-import re
+"""A mention as the linker takes it."""
+
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...lang import ENGLISH, LanguageRules
 from ...terminology.conventions.coding import Setting
-from ...text.placeholders import blank_placeholders, in_capitals
-
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n\s*\n")
+from ...text.capitals import in_capitals
+from ...text.markup import blank_placeholders
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Mention:
     written (str): The words as they stand in the text.
     text (str): The same with the document's abbreviations expanded.
     label (str): The entity label, or "".
-    before, after (str): The words around it.
+    before, after (str): The words around it, in its sentence unless it stands alone.
     in_capitals (bool): Whether it stands in a text of capitals, where case tells nothing.
     rules (LanguageRules): Those of the pipeline that links it.
     setting (Setting | None): Its sentence and cues, if the terminology's codes depend on them.
@@ -47,10 +47,8 @@ class Mention:
         return replace(self, before="", after="", setting=None)
 
     def context(self, words: int = 10) -> str:
-        """The nearest words of its own sentence, or of those around if it stands alone."""
-        own = _SENTENCE_END.split(f"{self.before} ")[-1], _SENTENCE_END.split(self.after)[0]
-        before, after = own if any(map(str.strip, own)) else (self.before, self.after)
-        return " ".join([*before.split()[-words:], *after.split()[:words]])
+        """The nearest of the words around it."""
+        return " ".join([*self.before.split()[-words:], *self.after.split()[:words]])
 
     @cached_property
     def key(self) -> str:

@@ -1,11 +1,34 @@
+"""From a Doc's spans, or the words that the finder chose, to mentions."""
+
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
 
-from ...lang import ENGLISH, LanguageRules
+from ...text import Text
 from ...text.abbreviations import Abbreviations
-from ...text.placeholders import blank_placeholders, in_capitals
+from ...text.capitals import in_capitals
+from ...text.edited import Offsets
 from .mention import Mention
+
+_CHARACTERS_PER_WORD = 15
+
+
+class Place(NamedTuple):
+    """Where a mention stands in a Text. `words` stand in for those that are written there."""
+
+    pieces: Sequence[Offsets]
+    label: str = ""
+    words: str = ""
+
+    @classmethod
+    def of(cls, span: Span, text: Text) -> "Place":
+        pieces = [text.from_written(own.start_char, own.end_char) for own in piece_spans(span)]
+        return cls(pieces, span.label_)
+
+    @property
+    def extent(self) -> Offsets:
+        return self.pieces[0][0], max(end for _, end in self.pieces)
 
 
 def select_spans(doc: Doc, spans_key: str | None, labels: Collection[str] | None) -> list[Span]:
@@ -22,33 +45,21 @@ def piece_spans(span: Span) -> list[Span]:
     return sorted(pieces, key=lambda piece: piece.start)
 
 
-def read_mentions(
-    doc: Doc,
-    spans: Sequence[Span],
-    *,
-    expand: bool = True,
-    context: int = 0,
-    rules: LanguageRules = ENGLISH,
-) -> list[Mention]:
-    """One mention for each span, with `context` tokens on each side. Gold IDs are not looked at."""
-    if not spans:
-        return []
-    text = doc.text
-    abbreviations = Abbreviations.defined_in(doc, text, spans) if expand else Abbreviations({})
-    mentions, text = [], blank_placeholders(text)
-    for span in spans:
-        pieces = piece_spans(span)
-        written = " ".join(w for p in pieces for w in text[p.start_char : p.end_char].split())
-        around = doc[max(0, span.start - context) : span.end + context]
-        mentions.append(
-            Mention(
-                written,
-                abbreviations.expand(written),
-                span.label_,
-                text[around.start_char : span.start_char].strip(),
-                text[span.end_char : around.end_char].strip(),
-                in_capitals(text, span.start_char, span.end_char, rules),
-                rules,
-            )
-        )
-    return mentions
+def read_mention(text: Text, place: Place, abbreviations: Abbreviations, context: int) -> Mention:
+    """The mention at a place, with `context` words of its sentence on each side."""
+    (start, end), plain = place.extent, text.plain
+    own = " ".join(word for first, last in place.pieces for word in plain[first:last].split())
+    written = " ".join(place.words.split()) or own
+    expanded = abbreviations.expand(own) if written == own else written
+    before, after = _context(text, start, end, context) if context else ("", "")
+    is_shouted = in_capitals(plain, start, end, text.rules)
+    return Mention(written, expanded, place.label, before, after, is_shouted, text.rules)
+
+
+def _context(text: Text, start: int, end: int, words: int) -> tuple[str, str]:
+    """A mention that is a whole sentence or line gets the words of its neighbours."""
+    reach = words * _CHARACTERS_PER_WORD
+    before, after = text.around(start, end, reach)
+    if not any(map(str.isalnum, before + after)):
+        before, after = text.plain[max(0, start - reach) : start], text.plain[end : end + reach]
+    return " ".join(before.split()[-words:]), " ".join(after.split()[:words]).rstrip(".!?")

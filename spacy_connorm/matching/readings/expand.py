@@ -68,7 +68,7 @@ def _expansions(
 ) -> list[tuple[str, float]]:
     """The likeliest choices of a sense for each abbreviation."""
     beam, position, rules = [("", 1.0)], 0, query.rules
-    for start, end, senses in shorthand.find(text, lambda *_: query.mention.in_capitals):
+    for start, end, senses, _ in shorthand.find(text, lambda *_: query.mention.in_capitals):
         written = text[start:end]
         if len(written) == 1 and _is_part_of_a_term(text, start, query.dictionary.word_table):
             continue

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...index.records import Name
-from ...text.abbreviations import Abbreviations
-from ...text.shorthand import Shorthand
+from ...text.words import Break
 from ...util.arrays import Ragged, hash_strings
 from ...util.segments import highest, locate, owners_of, pairs
 from .evidence import Evidence
 from .filters import is_ruled_out
 from .surroundings import Columns, incidence
-from .words import CLASSES, Break, Origin
+from .words import CLASSES, Origin
 
 Pieces = tuple[tuple[int, int], ...]
 _WHOLE = 0.999
@@ -37,6 +36,14 @@ class Contender(NamedTuple):
     label: Pieces
     is_literal: bool
     core: int
+
+
+class Choice(NamedTuple):
+    """A chosen contender, its probability, and those of its rivals for the same words."""
+
+    contender: Contender
+    score: float
+    rivals: Sequence[tuple[Contender, float]]
 
 
 class Overlaps(NamedTuple):
@@ -71,14 +78,11 @@ class Overlaps(NamedTuple):
 class Contenders:
     """The `rows` of the evidence, less those whose writing shows that they mean something else."""
 
-    def __init__(self, evidence: Evidence, rows: np.ndarray, shorthand: Shorthand) -> None:
+    def __init__(self, evidence: Evidence, rows: np.ndarray) -> None:
         self.evidence = evidence
         rows = rows[~evidence.misreads[rows] & ~self._borrows_an_aside()[rows]]
         described = self._describe(rows)
-        kept = [
-            not self._is_ruled_out(*job, shorthand)
-            for job in zip(rows.tolist(), described, strict=True)
-        ]
+        kept = [not self._is_ruled_out(*job) for job in zip(rows.tolist(), described, strict=True)]
         self.rows = rows[np.array(kept, bool)]
         self.items = [
             contender for contender, is_kept in zip(described, kept, strict=True) if is_kept
@@ -133,13 +137,12 @@ class Contenders:
             found[owner] += ((words.starts[first], words.ends[last]),)
         return found, cores
 
-    def _is_ruled_out(self, row: int, contender: Contender, shorthand: Shorthand) -> bool:
+    def _is_ruled_out(self, row: int, contender: Contender) -> bool:
         evidence, answer = self.evidence, contender.name.answer
         return is_ruled_out(
-            evidence.words.passages[contender.passage].text,
+            evidence.words.passages[contender.passage].note,
             contender.pieces,
             contender.name,
-            shorthand,
             is_acronym=evidence.facts[row].is_acronym,
             is_shorthand=bool(evidence.is_shorthand[row]),
             is_finding=not answer or evidence.names.is_finding(answer[0]),
@@ -215,7 +218,7 @@ class Contenders:
         passage, pieces = words.passages[item.passage], item.pieces
         parts = *item.label, *pieces[: item.core], (pieces[item.core][0], pieces[-1][1])
         written = " ".join(passage.text[start:end] for start, end in parts)
-        expanded = Abbreviations(dict(passage.long_forms)).expand(written)
+        expanded = passage.note.abbreviations.expand(written)
         return item.is_literal or words.rules.fold(expanded) == item.name.key
 
     def most_specific(self, scores: np.ndarray) -> np.ndarray:

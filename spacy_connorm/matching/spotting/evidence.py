@@ -9,13 +9,14 @@ from ...index.view import NOTHING_HIDDEN, View
 from ...lang.folding import is_code
 from ...models.subword import unit_length
 from ...terminology import NameKind
+from ...text.words import Break
 from ...util.arrays import Ragged
 from ...util.segments import distinct, highest, locate, offsets_of, pairs, ranges, unpair
 from .names import NameCache
 from .proposals import Proposals
 from .surroundings import Columns, borrows_a_size, incidence, splits_a_code, surroundings
 from .word_matches import Way, WordMatcher
-from .words import CLASSES, Break, Origin, Words
+from .words import CLASSES, Origin, WordBatch
 
 # A neighbour joins a mention if it brings the words this much nearer to the name.
 _GAIN_TO_JOIN = 0.06
@@ -36,7 +37,7 @@ class Evidence:
 
     def __init__(
         self,
-        words: Words,
+        words: WordBatch,
         proposals: Proposals,
         matcher: WordMatcher,
         names: NameCache,

@@ -4,29 +4,24 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from spacy.tokens import Span
 
 from ...index.dictionary import Dictionary
 from ...index.records import Name
 from ...lang import LanguageRules
 from ...terminology import NameKind
-from ...text.placeholders import in_capitals
+from ...text import Text
+from ...text.capitals import in_capitals
 from ...text.shorthand import Shorthand, table_key
-from .variants import Stem
 
-# A line's end is a break too, unless the next line reads like the rest of a wrapped sentence.
-_BREAK = re.compile(r"[,;:!?()\[\]•*]|\.(?=\s)|\s[/-]\s|\n\s*(?:[\n\d-]|[A-Z][a-z])")
-_NEW_SENTENCE = re.compile(r"(?<=[^\W\d]{4})[.!?]\s+[A-Z]")
 _LOOSE = (NameKind.RELATED, NameKind.NARROW, NameKind.BROAD)
 _TELLING_CLASSES = ("level", "side", "degree", "normal", "abnormal")
 _MIN_LETTERS = 2
-# An abbreviation with no word beside it is spotted only in a sense that is this common.
-_MIN_SHARE_ALONE = 0.3
+# As the "E." of "E. coli" is, whose full stop may have been taken for the end of a sentence.
+_LONGEST_INITIAL = 4
 _UNAMBIGUOUS = 0.9
 _REACH = 12
 _NEXT_WORD = re.compile(r" ([^\W_]+)")
 DECIMAL = re.compile(r":? ?\d+\.\d")
-_SENTENCE_START = re.compile(r"(?:^|[\n.!?:])\W*$")
 _LINE_START = re.compile(r"(?:^|\n)[ \t]*$")
 
 
@@ -40,29 +35,33 @@ def wanted_concepts(dictionary: Dictionary, types: frozenset[str] | None) -> np.
 
 
 def is_ruled_out(
-    text: str,
+    note: Text,
     pieces: Sequence[tuple[int, int]],
     name: Name,
-    shorthand: Shorthand,
     *,
     is_acronym: bool,
     is_shorthand: bool,
     is_finding: bool,
 ) -> bool:
     """The finder's rules, for what is too rare in labelled text for a model to learn."""
-    start, end, rules = pieces[0][0], pieces[-1][1], shorthand.rules
+    start, end, text, rules = pieces[0][0], pieces[-1][1], note.plain, note.rules
     written = text[start:end]
-    if _NEW_SENTENCE.search(written) and not _NEW_SENTENCE.search(name.text):
+    opening = text[start : note.sentence_at(start).end].rstrip()
+    if (
+        len(written) > len(opening) > _LONGEST_INITIAL
+        and opening[-1] in ".!?"
+        and "." not in name.text
+    ):
         return True
     if is_acronym:
         if not _is_written_as_acronym(text, start, end, name, rules):
             return True
     elif is_shorthand:
         letters = written.replace(".", "")
-        is_plain = letters.isalnum() and not is_conspicuous(letters)
-        if is_plain and (is_finding or not _has_a_value(text, start, end, rules)):
+        is_plain = letters.isalnum() and not _is_conspicuous(letters)
+        if is_plain and (is_finding or not _has_a_value(note, start, end)):
             return True
-        if _denies(written, name, shorthand):
+        if _denies(written, name, note.shorthand):
             return True
     elif rules.names_a_part(written):
         return not rules.names_a_part(name.text)
@@ -70,20 +69,26 @@ def is_ruled_out(
         len(written) < _MIN_LETTERS
         or written.isdigit()
         or (name.kind in _LOOSE and rules.names_a_specialty(written))
-        or _is_function_word(text, start, end, name, rules)
+        or _is_function_word(note, start, end, name)
     ):
         return True
     words, after = text[slice(*pieces[-1])].split(), _NEXT_WORD.match(text, end)
     is_followed = len(words) > 1 and after and after[1].isalpha()
     if is_followed and _ends_in_a_word(words[-2], words[-1], name, rules):
         return True
-    return is_part_of_something_else(text, start, end, shorthand, is_finding)
+    return _is_part_of_something_else(note, start, end, is_finding)
 
 
-def _has_a_value(text: str, start: int, end: int, rules: LanguageRules) -> bool:
+def role_of(note: Text, start: int, end: int) -> str | None:
+    """Whether the substance at these offsets is a "drug" or a "test", if its sentence tells."""
+    before, after = note.around(start, end, 5 * _REACH)
+    return note.rules.substance_role(before, note.plain[start:end], after)
+
+
+def _has_a_value(note: Text, start: int, end: int) -> bool:
     """As "Na 131" and "T 37.1" have, and "T 12" has not."""
-    is_measured = rules.substance_role(text, start, end) == "test"
-    return is_measured and (end - start > 1 or bool(DECIMAL.match(text, end)))
+    is_measured = role_of(note, start, end) == "test"
+    return is_measured and (end - start > 1 or bool(DECIMAL.match(note.plain, end)))
 
 
 def _denies(written: str, name: Name, shorthand: Shorthand) -> bool:
@@ -93,21 +98,19 @@ def _denies(written: str, name: Name, shorthand: Shorthand) -> bool:
     return any(name.key in sense for sense in denied)
 
 
-def _is_function_word(text: str, start: int, end: int, name: Name, rules: LanguageRules) -> bool:
+def _is_function_word(note: Text, start: int, end: int, name: Name) -> bool:
     """ "He" is helium only where no sentence starts."""
-    written = text[start:end]
-    if rules.word_classes.get(written.lower(), "level") in _TELLING_CLASSES:
+    written = note.plain[start:end]
+    if note.rules.word_classes.get(written.lower(), "level") in _TELLING_CLASSES:
         return False
-    opens = _SENTENCE_START.search(text, max(0, start - _REACH), start)
-    return written != name.text or written.islower() or bool(opens)
+    before = note.around(start, end, _REACH)[0].rpartition(":")[2]
+    return written != name.text or written.islower() or not any(map(str.isalnum, before))
 
 
-def is_part_of_something_else(
-    text: str, start: int, end: int, shorthand: Shorthand, is_finding: bool = True
-) -> bool:
+def _is_part_of_something_else(note: Text, start: int, end: int, is_finding: bool) -> bool:
     """As in "non-anemic", "Dr. Brady", "hernia repair", "CVA tenderness" or the heading "PE:"."""
+    text, shorthand, rules = note.plain, note.shorthand, note.rules
     written, following = text[start:end], _NEXT_WORD.match(text, end)
-    rules = shorthand.rules
     if rules.follows_a_barrier(text, start, end):
         return True
     if is_finding and following and rules.is_treatment_word(following[1].lower()):
@@ -126,50 +129,16 @@ def is_part_of_something_else(
     is_heading = text[end : end + 1] == ":" and _LINE_START.search(
         text, max(0, start - _REACH), start
     )
-    if is_heading and not is_finding and _has_a_value(text, start, end, rules):
+    if is_heading and not is_finding and _has_a_value(note, start, end):
         return False
     return bool(is_heading) and max(senses.values(), default=0) < _UNAMBIGUOUS
 
 
-def stands_for(
-    span: Span, written: str, words: Sequence[Stem], name: Name, dictionary: Dictionary
-) -> bool:
-    """Whether words that were expanded, respelled or reordered can be taken for the name."""
-    if any(mark != "," and mark != "." for mark in _BREAK.findall(written)):
-        return False
-    if words[0].start == words[-1].start:
-        if not is_conspicuous(written) or (words[0].share or 0) < _MIN_SHARE_ALONE:
-            return False
-        # An adjective before its noun describes that, as in "hypertonic saline".
-        following = span.doc[span.end : span.end + 1]
-        if words[0].was_adjective and any(t.text.isalnum() and not t.is_stop for t in following):
-            return False
-    return not is_acronym(name, dictionary)
-
-
-def is_conspicuous(written: str) -> bool:
+def _is_conspicuous(written: str) -> bool:
     """Not the "ms" of "5 ms", nor the name "Tia"."""
     if len(written) <= _MIN_LETTERS:
         return written.isupper() and len(written) > 1
     return len(written) > 3 or not (written.istitle() and written.isalpha())
-
-
-def reads_as(
-    span: Span, text: str, start: int, end: int, name: Name, dictionary: Dictionary
-) -> bool:
-    """Whether words that fold to the name are it."""
-    written, rules = text[start:end], dictionary.rules
-    if not all(mark.strip() and mark.strip() in name.text for mark in _BREAK.findall(written)):
-        return False
-    if is_acronym(name, dictionary):
-        return _is_written_as_acronym(text, start, end, name, rules)
-    if len(span) == 1:
-        is_function_word = span[0].is_stop and written != name.text
-        return (
-            len(written) >= _MIN_LETTERS and any(map(str.isalpha, written)) and not is_function_word
-        )
-    is_followed = span.doc[span.end : span.end + 1].text.isalpha()
-    return not (is_followed and _ends_in_a_word(span[-2].text, span[-1].text, name, rules))
 
 
 def _ends_in_a_word(before: str, last: str, name: Name, rules: LanguageRules) -> bool:

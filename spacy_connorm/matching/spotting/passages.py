@@ -1,56 +1,60 @@
-"""Texts as the finder takes them: a few thousand words at a time."""
+"""Notes as the finder takes them: a few thousand words at a time."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_CHARACTERS_PER_STEP = 20_000
-# Where a long text is cut, best first.
-_SEAMS = ("\n\n", ".\n", ". ", "\n", ", ", " ")
+import numpy as np
+
+from ...text import Text
+from ...text.edited import Offsets
+from ...text.words import Break
+
+_WORDS_PER_STEP = 3_500
 
 
 class Passage(NamedTuple):
-    """A text to search, with its markup blanked.
+    """A note to search, or a stretch of a long one.
 
     closed: The offsets of what holds no new mention, such as a heading or an earlier entity.
-    long_forms: The abbreviations that its document defines.
+    number: The note's place among those that are searched together.
+    words: Which of the note's words it has.
     """
 
-    text: str
-    closed: Sequence[tuple[int, int]] = ()
-    long_forms: Mapping[str, str] = {}
-
-
-class Part(NamedTuple):
-    """A stretch of the text with this number, which starts at the offset `shift`."""
-
+    note: Text
+    closed: Sequence[Offsets]
     number: int
-    shift: int
-    passage: Passage
+    words: range
+
+    @property
+    def text(self) -> str:
+        """The whole note, which all offsets refer to."""
+        return self.note.plain
 
 
-def in_steps(passages: Sequence[Passage]) -> Iterator[list[Part]]:
-    step: list[Part] = []
+def in_steps(
+    notes: Sequence[Text], taken: Sequence[Sequence[Offsets]] = ()
+) -> Iterator[list[Passage]]:
+    """`taken` has the offsets of each note's earlier entities."""
+    step: list[Passage] = []
     size = 0
-    for number, passage in enumerate(passages):
-        for part in _parts(number, passage):
-            if step and size + len(part.passage.text) > _CHARACTERS_PER_STEP:
+    for number, note in enumerate(notes):
+        closed = [*note.titles, *(taken[number] if taken else ())]
+        for words in _stretches(note.words.breaks):
+            if step and size + len(words) > _WORDS_PER_STEP:
                 yield step
                 step, size = [], 0
-            step.append(part)
-            size += len(part.passage.text)
+            step.append(Passage(note, closed, number, words))
+            size += len(words)
     if step:
         yield step
 
 
-def _parts(number: int, passage: Passage) -> Iterator[Part]:
-    text, closed, start = passage.text, sorted(passage.closed), 0
-    while start < len(text):
-        end = start + _CHARACTERS_PER_STEP
-        if end < len(text):
-            seams = (text.rfind(seam, (start + end) // 2, end) for seam in _SEAMS)
-            end = next((at + 1 for at in seams if at >= 0), end)
-        near = closed[max(0, bisect_left(closed, (start, 0)) - 1) : bisect_left(closed, (end, 0))]
-        own = [(first - start, last - start) for first, last in near]
-        yield Part(number, start, Passage(text[start:end], own, passage.long_forms))
+def _stretches(breaks: np.ndarray) -> Iterator[range]:
+    """A long note is cut at the strongest break in the second half of each step."""
+    start = 0
+    while start < len(breaks):
+        end = min(start + _WORDS_PER_STEP, len(breaks))
+        if end < len(breaks):
+            end -= int(breaks[end : (start + end) // 2 : -1].clip(max=Break.SENTENCE).argmax())
+        yield range(start, end)
         start = end

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...index.view import View, visible
+from ...text.words import Break
 from ...util.arrays import Ragged
 from ...util.segments import (
     offsets_of,
@@ -20,7 +21,7 @@ from ...util.segments import (
 )
 from .filing import FiledNames
 from .word_matches import WordMatcher
-from .words import Break, Words
+from .words import WordBatch
 
 _ANCHORING_STRENGTH = 0.55
 # How many words from its anchor a name's other words may stand.
@@ -77,7 +78,7 @@ class _Matched(NamedTuple):
 class _InSentences:
     """How strongly each word of the names is matched anywhere in a form's sentence."""
 
-    def __init__(self, words: Words, matched: _Matched, word_count: int) -> None:
+    def __init__(self, words: WordBatch, matched: _Matched, word_count: int) -> None:
         known, columns = renumbered(matched.words)
         # A word that is not matched has column 0, and so has -1 for no word.
         self._columns = np.zeros(word_count + 1, np.int32)
@@ -97,7 +98,7 @@ class Proposer:
         self._filed = FiledNames.of(self.names, matcher.rough_weights())
 
     def __call__(
-        self, words: Words, is_wanted: np.ndarray, views: Sequence[View]
+        self, words: WordBatch, is_wanted: np.ndarray, views: Sequence[View]
     ) -> Proposals | None:
         """`is_wanted` masks the answers' codes. `views` may hide each passage's own names."""
         matched = self._match(words)
@@ -105,8 +106,7 @@ class Proposer:
             return None
         in_sentences = _InSentences(words, matched, len(self.matcher.table))
         filed, anchors = self._anchored(matched, in_sentences)
-        spelled = np.array([*self.names.found_in(words.stems)], int).reshape(-1, 3) - [0, 1, 0]
-        closed = offsets_of(words.is_closed)
+        spelled, closed = words.spelled, offsets_of(words.is_closed)
         spelled = spelled[closed[spelled[:, 0]] == closed[spelled[:, 1] + 1]]
         entries = np.append(spelled[:, 2], filed)
         forms = np.append(words.places.searchsorted(spelled[:, 0]), anchors)
@@ -124,7 +124,7 @@ class Proposer:
         best = _best(proposals, words, forms[kept], self.names.size)
         return best if len(best.entries) else None
 
-    def _match(self, words: Words) -> _Matched:
+    def _match(self, words: WordBatch) -> _Matched:
         ids, ways, strengths = self.matcher.matches(words.distinct)
         rows = Ragged(np.arange(len(ways)), ids.offsets).take(words.form_stems)
         order = np.argsort(ids.values[rows.values], kind="stable")
@@ -156,7 +156,7 @@ class Proposer:
 
     def _align(
         self,
-        words: Words,
+        words: WordBatch,
         matched: _Matched,
         entries: np.ndarray,
         anchors: np.ndarray,
@@ -203,7 +203,7 @@ class Proposer:
         return Proposals(entries, codes, literal, votes, theirs, forms, ways, strengths, weights)
 
 
-def _bounds(words: Words, anchors: np.ndarray, literal: np.ndarray) -> tuple[np.ndarray, ...]:
+def _bounds(words: WordBatch, anchors: np.ndarray, literal: np.ndarray) -> tuple[np.ndarray, ...]:
     """The first and the last position that each name's words may have."""
     edges = np.flatnonzero(words.breaks == Break.SENTENCE)
     places = words.places[anchors]
@@ -214,7 +214,7 @@ def _bounds(words: Words, anchors: np.ndarray, literal: np.ndarray) -> tuple[np.
     return np.where(is_literal, literal[:, 0], low), np.where(is_literal, literal[:, 1], high)
 
 
-def _best(proposals: Proposals, words: Words, anchors: np.ndarray, own_names: int) -> Proposals:
+def _best(proposals: Proposals, words: WordBatch, anchors: np.ndarray, own_names: int) -> Proposals:
     """The best covered names of each anchor, and one name for a concept and the same words."""
     theirs, forms, literal = proposals.words, proposals.forms, proposals.literal
     cover = theirs.sums(proposals.shares() * proposals.strengths)

@@ -13,8 +13,8 @@ from ...terminology.conventions.clinical import Wording
 from ...terminology.presets import DRUG, PROBLEM, PROCEDURE, TEST
 from .contenders import Contenders, Pieces
 from .evidence import Evidence
-from .filters import DECIMAL
-from .surroundings import Columns
+from .filters import DECIMAL, role_of
+from .surroundings import Columns, none_of
 from .types import clinical_conventions
 
 # One minus the cosine of two words, or the share of a name or of a sense that is left out.
@@ -39,15 +39,15 @@ def keeps_to_its_name(evidence: Evidence) -> np.ndarray:
     is_nearly_whole = (c["name_words"] > np.log(2.5)) & (c["missing_share"] < _SMALL_DIFFERENCE)
     is_nearly_whole &= ~c["one_word"] & ~c["missing_level"] & ~c["missing_not"]
     # One word must be the whole name, and everyday words must be the name's own.
-    is_alone = c["one_word"] & _none(c, "shorthand", "paraphrase", "label_share")
-    is_alike &= ~is_alone | _none(c, "missing_any", "by_meaning", "without_sense")
+    is_alone = c["one_word"] & none_of(c, "shorthand", "paraphrase", "label_share")
+    is_alike &= ~is_alone | none_of(c, "missing_any", "by_meaning", "without_sense")
     is_alike &= ~c["everyday"] | (_is_spelled(c) & ~(is_alone & (c["by_form"] > 0)))
     is_alike &= _is_spelled(c) | (c["by_form"] == 0) | (c["by_same"] > 0)
-    is_together = _none(c, *_LISTED, *_TURNS, "label_share")
+    is_together = none_of(c, *_LISTED, *_TURNS, "label_share")
     # "Breast or ovarian cancer" has breast cancer, but "fracture or dislocation" is two things.
     is_together &= (c["gap_and"] == 0) | (c["gap_content"] > 0)
     is_together &= c["gap_content"] + c["gap_verb"] <= _ONE_WORD
-    is_exact = _none(c, "by_form", "missing_any", "has_gap", "reordered") & _is_spelled(c)
+    is_exact = none_of(c, "by_form", "missing_any", "has_gap", "reordered") & _is_spelled(c)
 
     wording = clinical.wordings.take(evidence.proposals.codes, mode="clip")
     is_free = is_alike & (~lacks_a_word | is_nearly_whole) | evidence.is_literal
@@ -55,7 +55,7 @@ def keeps_to_its_name(evidence: Evidence) -> np.ndarray:
     is_close &= is_together & (_is_spelled(c) | ~is_alone)
     allowed = np.select(
         [wording == Wording.FREE, wording == Wording.CLOSE],
-        [is_free & _none(c, *_APART), is_close],
+        [is_free & none_of(c, *_APART), is_close],
         is_close & is_exact,
     )
     kinds = np.array([facts.name.kind for facts in evidence.facts])
@@ -68,8 +68,8 @@ def with_sure_names(contenders: Contenders, scores: np.ndarray, bar: float) -> n
     if (clinical := clinical_conventions(evidence.names.dictionary)) is None:
         return scores
     c = {name: values[contenders.rows] for name, values in evidence.columns.items()}
-    is_plain = _is_spelled(c) & _none(c, *_LISTED, *_TURNS, "missing_any", "label_share", "loose")
-    is_plain &= _none(c, "gap_content", "gap_verb", "gap_and", "gap_with", "by_form", "joined")
+    is_plain = _is_spelled(c) & none_of(c, *_LISTED, *_TURNS, "missing_any", "label_share", "loose")
+    is_plain &= none_of(c, "gap_content", "gap_verb", "gap_and", "gap_with", "by_form", "joined")
     is_plain &= (c["literal"] | ~c["reordered"] | (c["gap_place"] > 0)) & (c["sense_unused"] < 0.01)
     is_word = c["everyday"] & c["one_word"]
     is_sure = is_plain & ~is_word & ~c["acronym"] & (c["rare_sense"] < _RARE_SENSE)
@@ -79,21 +79,22 @@ def with_sure_names(contenders: Contenders, scores: np.ndarray, bar: float) -> n
     sentences = evidence.words.sentences[evidence.firsts[contenders.rows]]
     with_drugs = set(sentences[(kinds == DRUG) & is_sure & (c["by_slip"] == 0)].tolist())
     for row, (item, kind) in enumerate(zip(contenders.items, kinds.tolist(), strict=True)):
-        text = evidence.words.passages[item.passage].text
+        note = evidence.words.passages[item.passage].note
+        text = note.plain
         if kind == PROBLEM:
             is_barred[row] = rules.is_no_problem(text, *item.pieces[-1])
             # The 4 of "L4" and the S of "S1" make no "S4".
             is_barred[row] |= len(item.pieces) > 1 and _cuts_a_word(text, item.pieces)
         elif kind == DRUG and c["by_slip"][row]:
             # "Chopper" is one slip from copper, so the sentence must be about drugs.
-            role = rules.substance_role(text, item.pieces[0][0], item.pieces[-1][1])
+            role = role_of(note, item.pieces[0][0], item.pieces[-1][1])
             is_barred[row] = role != DRUG and sentences[row] not in with_drugs
         elif kind == PROCEDURE and is_plain[row]:
             # After an article, "brace" is no verb.
             before = text[max(0, item.pieces[0][0] - _REACH) : item.pieces[0][0]].split()
             is_sure[row] |= is_word[row] and not rules.articles.isdisjoint(before[-1:])
         elif kind == TEST:
-            role = rules.substance_role(text, item.pieces[0][0], item.pieces[-1][1])
+            role = role_of(note, item.pieces[0][0], item.pieces[-1][1])
             # "Pulse" and "weight" are tests only where they are measured.
             is_barred[row] = role == "other" or (is_word[row] and role != TEST)
             is_meant = c["rare_sense"][row] <= 0.5 or DECIMAL.match(text, item.pieces[-1][1])
@@ -114,8 +115,8 @@ def _says_more(
     "Neonatal icterus" is more than a jaundice, and "elevated calcium" is more than a test.
     """
     overlaps = contenders.overlaps
-    is_whole = _none(c, *_LISTED, "has_gap", "reordered", "loose", "joined", "label_share")
-    is_whole &= _none(c, "by_family", "by_meaning", "sense_unused")
+    is_whole = none_of(c, *_LISTED, "has_gap", "reordered", "loose", "joined", "label_share")
+    is_whole &= none_of(c, "by_family", "by_meaning", "sense_unused")
     is_whole &= ~_lacks_a_word(contenders.evidence)[contenders.rows]
     is_about = (kinds[overlaps.rows] == PROBLEM) & np.isin(kinds[overlaps.others], [DRUG, TEST])
     wins = overlaps.holds & ~overlaps.is_inside & (overlaps.is_above | is_about)
@@ -134,8 +135,4 @@ def _cuts_a_word(text: str, pieces: Pieces) -> bool:
 
 
 def _is_spelled(c: Columns) -> np.ndarray:
-    return _none(c, "by_family", "by_substitute", "by_meaning")
-
-
-def _none(c: Columns, *names: str) -> np.ndarray:
-    return ~np.any([c[name] for name in names], axis=0)
+    return none_of(c, "by_family", "by_substitute", "by_meaning")

@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 
 from ...lang.folding import is_code
+from ...text.words import Break
 from ...util.arrays import Ragged
-from .words import CLASSES, Break, Words
+from .words import CLASSES, WordBatch
 
 Columns = dict[str, np.ndarray]
 
 
-def surroundings(words: Words, used: Ragged, weights: np.ndarray, is_named: np.ndarray) -> Columns:
+def surroundings(
+    words: WordBatch, used: Ragged, weights: np.ndarray, is_named: np.ndarray
+) -> Columns:
     """`is_named` masks the proposals whose punctuation is their name's own."""
     firsts, lasts = used.values[used.offsets[:-1]], used.values[used.offsets[1:] - 1]
     kinds = np.eye(len(CLASSES), dtype=np.float32)[words.classes]
@@ -62,7 +65,7 @@ def surroundings(words: Words, used: Ragged, weights: np.ndarray, is_named: np.n
     }
 
 
-def splits_a_code(words: Words, used: Ragged) -> np.ndarray:
+def splits_a_code(words: WordBatch, used: Ragged) -> np.ndarray:
     """Whether a proposal has only a part of such as "A1c" or "3/6"."""
     is_short = np.fromiter(map(is_code, words.distinct), bool)[words.written]
     gaps = np.array(words.starts[1:], int) - words.ends[:-1]
@@ -73,7 +76,7 @@ def splits_a_code(words: Words, used: Ragged) -> np.ndarray:
     return used.sums(ties[used.values]) != 0
 
 
-def borrows_a_size(words: Words, used: Ragged) -> np.ndarray:
+def borrows_a_size(words: WordBatch, used: Ragged) -> np.ndarray:
     """Whether its size is another noun's: "large bruise on the forehead" has no large forehead."""
     is_size = np.fromiter(map(words.rules.sizes.__contains__, words.distinct), bool)[words.written]
     at, owners = used.values, used.owners()
@@ -95,3 +98,8 @@ def incidence(rows: Ragged, columns: int) -> Any:
 
     ones = np.ones(len(rows.values), np.float32)
     return csr_array((ones, rows.values, rows.offsets), shape=(len(rows), columns))
+
+
+def none_of(columns: Columns, *names: str) -> np.ndarray:
+    """A mask of the rows in which all these features are 0."""
+    return ~np.any([columns[name] for name in names], axis=0)

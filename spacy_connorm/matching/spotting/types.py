@@ -4,6 +4,8 @@ from ...index.dictionary import Dictionary
 from ...index.records import Name
 from ...terminology import NameKind
 from ...terminology.conventions.clinical import Clinical
+from ...text import Text
+from .filters import role_of
 
 
 def clinical_conventions(dictionary: Dictionary) -> Clinical | None:
@@ -16,25 +18,24 @@ def clinical_type(dictionary: Dictionary, concept: int) -> str:
     return conventions.clinical_type(concept) if conventions else ""
 
 
-def name_in_context(
+def type_in_context(
     name: Name,
-    text: str,
+    note: Text,
     start: int,
     end: int,
     dictionary: Dictionary,
     types: frozenset[str] | None,
-) -> Name:
-    """Of the equal names of a drug and of its test, the one that the words around it mean."""
-    is_taught = name.kind in (NameKind.ADDED, NameKind.TRAINING)
-    if is_taught or clinical_type(dictionary, name.answer[0]) not in ("drug", "test"):
-        return name
+) -> str:
+    """A name's clinical type. Where a drug and its test share the name, the sentence tells."""
+    own = clinical_type(dictionary, name.answer[0])
+    if name.kind in (NameKind.ADDED, NameKind.TRAINING) or own not in ("drug", "test"):
+        return own
     equal = sorted(dictionary.equal_to(name.key), key=lambda n: (n.kind.is_loose, -n.kind))
-    by_type: dict[str, Name] = {}
-    for other in (n for n in equal if len(n.answer) == 1):
-        kind = clinical_type(dictionary, other.answer[0])
-        if kind in ("drug", "test") and kind in (types or [kind]):
-            by_type.setdefault(kind, other)
-    if len(by_type) < 2:
-        return name
-    role = dictionary.rules.substance_role(text, start, end)
-    return by_type.get(role or "", next(iter(by_type.values())))
+    kinds = [
+        clinical_type(dictionary, other.answer[0]) for other in equal if len(other.answer) == 1
+    ]
+    kinds = [kind for kind in kinds if kind in ("drug", "test") and kind in (types or [kind])]
+    if len(set(kinds)) < 2:
+        return own
+    role = role_of(note, start, end)
+    return role if role and role in kinds else kinds[0]

@@ -3,21 +3,19 @@
 Each written word has a position, counted through the whole batch.
 """
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
 
+from ...index.lexical.combined import CombinedIndex
 from ...index.lexical.words import WordTable
 from ...lang import LanguageRules
-from ...text.abbreviations import Abbreviations
-from ...text.placeholders import in_capitals
-from ...text.shorthand import Shorthand
+from ...text.words import Break
 from ...util.arrays import numbered
 from ...util.segments import owners_of
 from .paraphrases import Paraphrases
@@ -30,20 +28,6 @@ CLASSES = (
 _CLASS_CODES = {name: code for code, name in enumerate(CLASSES)}
 _SENSES, _LOWEST_SHARE, _SURE_SENSE = 3, 0.05, 0.9
 _LONGEST_LABEL = 4
-_ENDS_A_SENTENCE = re.compile(r"[.!?][\"”')\]]*\s|\n\s*[\n\-•·▪◦*#]|[|•;]")
-_BROKEN_WORD = re.compile(r"-(?:[ \t]*\r?\n[ \t]*)?")
-
-
-class Break(IntEnum):
-    """What stands between a word and the one before."""
-
-    SPACE = 0
-    HYPHEN = 1
-    BRACKET = 2
-    COMMA = 3
-    COLON = 4
-    CLAUSE = 5
-    SENTENCE = 6
 
 
 class Origin(IntEnum):
@@ -65,7 +49,7 @@ class Sense(NamedTuple):
     share: float = 1.0
 
 
-class Words:
+class WordBatch:
     """The written words, and the forms that names are matched against.
 
     A form is a written word, a word of a sense, or a label's word repeated in each clause under
@@ -73,25 +57,27 @@ class Words:
     """
 
     def __init__(
-        self,
-        passages: Sequence[Passage],
-        shorthand: Shorthand,
-        table: WordTable,
-        paraphrases: Paraphrases,
+        self, passages: Sequence[Passage], names: CombinedIndex, paraphrases: Paraphrases
     ) -> None:
-        self.passages, self.rules = passages, shorthand.rules
+        self.passages, self.rules, table = passages, names.word_table.rules, names.word_table
         self.stems: list[str] = []
         self.starts: list[int] = []
         self.ends: list[int] = []
         self.senses: list[Sense] = []
         breaks, closed = [], list[int]()
         for passage in passages:
-            first = len(self.stems)
-            breaks.append(self._read(passage.text))
-            self.senses += self._abbreviations(passage, first, shorthand)
+            first, own = len(self.stems), slice(passage.words.start, passage.words.stop)
+            self.stems += passage.note.words.stems[own]
+            self.starts += passage.note.words.starts[own].tolist()
+            self.ends += passage.note.words.ends[own].tolist()
+            breaks.append(np.append(Break.SENTENCE, passage.note.words.breaks[own][1:]))
+            self.senses += self._abbreviations(passage, first)
             for start, end in passage.closed:
                 closed += self._positions(start, end, first)
         self.owners, self.breaks = owners_of(breaks), np.concatenate([*breaks, [Break.SENTENCE]])
+        # The first and the last position, and the entry, of each name that the words spell.
+        self.spelled = np.array([*names.found_in(self.stems)], int).reshape(-1, 3) - [0, 1, 0]
+        self._settle_line_breaks()
         self.senses += self._joined(table)
         self.senses += [
             Sense(first, last, meaning, Origin.PARAPHRASE)
@@ -118,38 +104,25 @@ class Words:
             bisect_right(self.ends, start, low, high), bisect_left(self.starts, end, low, high)
         )
 
-    def _read(self, text: str) -> np.ndarray:
-        """Add a text's words, and return the break before each."""
-        folded, starts, ends = self.rules.folding.columns(text)
-        self.stems += map(self.rules.stem, folded)
-        self.starts += starts.tolist()
-        self.ends += ends.tolist()
-        breaks = np.full(len(folded), Break.SPACE.value)
-        breaks[:1] = Break.SENTENCE
-        is_space = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32) == ord(" ")
-        lefts, rights = ends[:-1], starts[1:]
-        at = np.flatnonzero((rights != lefts + 1) | ~is_space.take(lefts, mode="clip"))
-        # With the next word's first two characters, which tell a wrapped line from a new one.
-        gaps = zip(lefts[at].tolist(), rights[at].tolist(), strict=True)
-        breaks[at + 1] = [_break(text[a:b], text[b : b + 2]) for a, b in gaps]
-        return breaks
-
     def _positions(self, start: int, end: int, first: int) -> range:
         return range(bisect_right(self.ends, start, first), bisect_left(self.starts, end, first))
 
-    def _abbreviations(self, passage: Passage, first: int, shorthand: Shorthand) -> Iterator[Sense]:
-        text, rules = passage.text, self.rules
-        found = {
-            (start, end): (senses, Origin.TABLE)
-            for start, end, senses in shorthand.find(text, partial(in_capitals, text, rules=rules))
-        }
-        defined = Abbreviations(dict(passage.long_forms))
-        for start, end, short in defined.find(text) if passage.long_forms else ():
-            found[start, end] = {defined.long_forms[short]: 1.0}, Origin.DEFINITION
-        for (start, end), (senses, origin) in found.items():
-            for sense, share in list(senses.items())[:_SENSES]:
-                if share >= _LOWEST_SHARE and (own := self._positions(start, end, first)):
-                    yield Sense(own[0], own[-1], _stems(sense, rules), origin, share)
+    def _settle_line_breaks(self) -> None:
+        """A name goes on across a bare line break, unless each side is a name by itself."""
+        is_line, runs = self.breaks == Break.LINE, set(map(tuple, self.spelled[:, :2].tolist()))
+        self.breaks[is_line] = Break.SENTENCE
+        for first, last in runs if is_line.any() else ():
+            for at in range(first + 1, last + 1):
+                if is_line[at] and not {(first, at - 1), (at, last)} <= runs:
+                    self.breaks[at] = Break.SPACE
+
+    def _abbreviations(self, passage: Passage, first: int) -> Iterator[Sense]:
+        for start, end, senses, is_defined in passage.note.short_forms:
+            origin = Origin.DEFINITION if is_defined else Origin.TABLE
+            own = self._positions(start, end, first)
+            for sense, share in list(senses.items())[:_SENSES] if own else ():
+                if share >= _LOWEST_SHARE:
+                    yield Sense(own[0], own[-1], _stems(sense, self.rules), origin, share)
 
     def _joined(self, table: WordTable) -> Iterator[Sense]:
         """Words that may be one, as "up-slant" and "toe nail" are."""
@@ -221,19 +194,3 @@ class Words:
 @lru_cache(maxsize=20_000)
 def _stems(text: str, rules: LanguageRules) -> list[str]:
     return rules.stems(rules.fold(text))
-
-
-@lru_cache(maxsize=20_000)
-def _break(gap: str, following: str) -> Break:
-    if _BROKEN_WORD.fullmatch(gap):
-        return Break.HYPHEN
-    if ":" in gap and gap.count("\n") < 2:
-        return Break.COLON
-    is_new_line = ("\n" in gap or "\r" in gap) and not following.islower()
-    if _ENDS_A_SENTENCE.search(gap) or is_new_line or (gap == "." and following.istitle()):
-        return Break.SENTENCE
-    if any(mark in gap for mark in (" - ", " / ", "--", "–", "—", "\t", "=", "*")):
-        return Break.CLAUSE
-    if "," in gap:
-        return Break.COMMA
-    return Break.BRACKET if any(mark in gap for mark in "()[]/&?") else Break.SPACE

@@ -1,42 +1,35 @@
+"""From the spotter's linked findings to the links on the spans."""
+
 from collections.abc import Sequence
 from typing import Any
 
 from spacy.tokens import Doc, Span
 
+from ..linking.finding import register_extensions, write
 from ..linking.result import Link
-from ..linking.spots import Finding
 from ..matching.mentions import NIL
 
-_EXTENSIONS = ("cui", "cuis", "cui_score", "cui_candidates", "findings")
 # Not registered: only the normalizer reads it.
-_PROPOSED = "connorm_proposed"
+_HANDED_OVER = "connorm_found"
 
 
-def register_extensions() -> None:
-    """Another package may have registered `cui` first. EDS-NLP does."""
-    for name in _EXTENSIONS:
-        if not Span.has_extension(name):
-            Span.set_extension(name, default=None)
-
-
-def write_findings(span: Span, findings: Sequence[Finding], normalizer: str) -> None:
-    """Leave word for the normalizer of what the spotter found in a span."""
+def hand_over(span: Span, links: Sequence[Link], normalizer: str) -> None:
+    """Leave the normalizer the link of each finding in a span. It holds what a Doc can save."""
     stored: dict[Any, Any] = span.doc.user_data
-    stored[_key(span)] = [normalizer, span.label_, list(map(tuple, findings))]
+    rows = [list(vars(link).values()) for link in links]
+    stored[_key(span)] = [normalizer, span.label_, span.start_char, rows]
 
 
-def read_findings(span: Span, normalizer: str) -> list[Finding]:
+def handed_over(span: Span, normalizer: str) -> list[Link]:
     """None for a span that is someone else's, or that has moved to other offsets."""
     stored: dict[Any, Any] = span.doc.user_data
-    meant, label, rows = stored.get(_key(span), (None, None, ()))
-    findings = (
-        [Finding(*row) for row in rows] if (meant, label) == (normalizer, span.label_) else []
-    )
-    return [f for f in findings if f.start < span.end_char and span.start_char < f.end]
+    *meant, rows = stored.get(_key(span), [()])
+    is_ours = meant == [normalizer, span.label_, span.start_char]
+    return [Link(*row) for row in rows] if is_ours else []
 
 
 def _key(span: Span) -> tuple:
-    return "._.", _PROPOSED, span.start_char, span.end_char
+    return "._.", _HANDED_OVER, span.start_char, span.end_char
 
 
 def write_links(
@@ -46,12 +39,14 @@ def write_links(
     register_extensions()
     kb_ids = {}
     for span, link in zip(spans, links, strict=True):
-        extensions, values = (
-            span._,
-            (link.cui, link.cuis, link.score, link.candidates, link.findings),
+        write(
+            span,
+            cui=link.cui,
+            cuis=link.cuis,
+            score=link.score,
+            candidates=link.candidates,
+            findings=link.findings,
         )
-        for name, value in zip(_EXTENSIONS, values, strict=True):
-            extensions.set(name, value)
         kb_ids[span.start, span.end, span.label] = link.cui or NIL
     # Spans are copies: setting `kb_id_` on one does not reach the document.
     if spans_key is None:

@@ -1,0 +1,100 @@
+"""The facts of whole notes, on the model-labelled dev notes. Run from the repository's root.
+
+python benchmarks/whole_notes.py accuracy DATA
+python benchmarks/whole_notes.py rewritten DATA
+
+DATA has the notes' texts, as labels/README.md describes.
+"""
+
+import html
+import re
+import sys
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+import typer
+
+from spacy_connorm.evaluation.facts import Fact, fact_scores, facts_of, paired
+from spacy_connorm.pipeline.loading import find_normalizer, load_pipeline, new_pipeline
+
+sys.path.append(str(Path(__file__).parent.parent / "scripts"))
+from labelled_notes import StandardNames, real_notes  # noqa: E402
+
+app = typer.Typer()
+
+
+def wrapped(text):
+    return "\n".join(textwrap.fill(line, 72, break_on_hyphens=False) for line in text.split("\n"))
+
+
+def as_html(text):
+    paragraphs = (html.escape(part).replace("\n", "<br>\n") for part in re.split(r"\n\s*\n", text))
+    return "\n".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
+
+
+REWRITINGS = {
+    "Wrapped at 72": wrapped,
+    "In capitals and wrapped": lambda text: wrapped(text.upper()),
+    "As HTML": as_html,
+    "With commas for line breaks": lambda text: re.sub(r"\s*\n\s*", ",", text.strip()),
+    "On one line": lambda text: re.sub(r"\s*\n\s*", " ", text),
+}
+
+
+def open_pipeline(path):
+    if path:
+        return load_pipeline(path)
+    return new_pipeline({"terminology": "clinical", "transformers": False})
+
+
+def gold_facts(note, names):
+    return [
+        Fact(start, end, kind, status, names.answers(name), attributes)
+        for start, end, kind, status, _, name, attributes in note.labels
+    ]
+
+
+def judged(nlp, notes):
+    """The pairs of labels and facts of each note."""
+    names = StandardNames(find_normalizer(nlp).terminology)
+    docs = nlp.pipe(note.text for note in notes)
+    return [
+        paired(gold_facts(note, names), facts_of(doc, doc.ents))
+        for note, doc in zip(notes, docs, strict=True)
+    ]
+
+
+def print_scores(pairs):
+    for name, value in fact_scores(pairs).items():
+        if value is not None:
+            shown = f"{value:.3f}" if "calibration" in name else f"{100 * value:.1f}"
+            print(f"{name:<20}{shown:>6}")
+
+
+@app.command()
+def accuracy(data: Path, pipeline: Path | None = None):
+    """Without --pipeline, the untrained one for `clinical` is scored."""
+    notes = judged(open_pipeline(pipeline), real_notes(data, "dev"))
+    print_scores([pair for pairs in notes for pair in pairs])
+
+
+def stated(nlp, texts):
+    """How often each note says each concept with each status."""
+    facts = (facts_of(doc, doc.ents) for doc in nlp.pipe(texts))
+    return [Counter((*f.answers, f.status) for f in own if f.answers) for own in facts]
+
+
+@app.command()
+def rewritten(data: Path, pipeline: Path | None = None):
+    """A fact that is lost and another that is gained in the same note count as one change."""
+    nlp, texts = open_pipeline(pipeline), [note.text for note in real_notes(data, "dev")]
+    before = stated(nlp, texts)
+    for title, rewrite in REWRITINGS.items():
+        pairs = zip(before, stated(nlp, map(rewrite, texts)), strict=True)
+        changed = sum(max((old - new).total(), (new - old).total()) for old, new in pairs)
+        print(f"{title:<30}{changed / sum(map(Counter.total, before)):>6.1%}")
+
+
+if __name__ == "__main__":
+    app()
