@@ -1,16 +1,17 @@
-"""Where a terminology's conventions code a text themselves, as ICD-10-CM's do."""
+"""Where the coders have their say in a link."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from ..coding.base import Choice, Word
 from ..context import Assessor, Target
 from ..matching.candidates import Query
 from ..matching.mentions import Mention
+from ..matching.mentions.mention import Setting
 from ..ranking.verdict import Option, Verdict
 from ..terminology import NameKind
-from ..terminology.conventions.coding import Choice, NoteCoding, Setting, TermCoding, Word
 from ..text import Text
 from ..text.capitals import in_capitals
 from ..text.shorthand import table_key
@@ -25,16 +26,10 @@ _WORD = re.compile(r"[^\W_]+(?:['’.-][^\W_]+)*")
 _WITHIN_A_CLAUSE = re.compile(r"[ \t-]*|\s*\n(?=[a-z])")
 
 
-def coding_conventions(linker: Linker) -> NoteCoding | None:
-    return next((c for c in linker.dictionary.conventions if isinstance(c, NoteCoding)), None)
-
-
 def revised(linker: Linker, query: Query, verdict: Verdict) -> Verdict:
-    """The verdict on one text, after the conventions have had their say."""
-    for conventions in query.dictionary.conventions:
-        if not isinstance(conventions, TermCoding) or _is_taught(query):
-            continue
-        if new := conventions.revise(query.mention.text, _choices(verdict)):
+    """The verdict on one text, after the coders have had their say."""
+    for coder in linker.coders if not _is_taught(query) else ():
+        if new := coder.revise(query.mention.text, _choices(verdict)):
             choices, is_whole = new
             if linker.maps_answers:
                 mapped = [c._replace(answer=linker.as_linked(c.answer)) for c in choices]
@@ -59,13 +54,13 @@ def settings_of(
 
 
 def in_settings(linker: Linker, mentions: Sequence[Mention], traces: list[Trace]) -> list[Trace]:
-    """A document's traces, after the conventions have read the words around each mention."""
-    conventions = coding_conventions(linker) if mentions else None
-    if conventions is None:
+    """A document's traces, after the coder has read the words around each mention."""
+    coder = linker.note_coder if mentions else None
+    if coder is None:
         return traces
     settings = [_spelled_out_setting(linker, mention) for mention in mentions]
     before = [_choices(trace.verdict) for trace in traces]
-    after = conventions.in_document(settings, before)
+    after = coder.in_document(settings, before)
     # The user's own link for a term stays. In a note, it may still be a relative's or past.
     return [
         trace
@@ -79,13 +74,13 @@ def coded_phrases(
     linker: Linker, text: str, extents: Sequence[tuple[int, int]], types: frozenset[str] | None
 ) -> Iterator[tuple[int, int]]:
     """The phrases outside `extents` that have a code. The finder judges a lone abbreviation."""
-    conventions, dictionary = coding_conventions(linker), linker.dictionary
-    assert conventions is not None
+    coder, dictionary = linker.note_coder, linker.dictionary
+    assert coder is not None
     closed = {at for extent in extents for at in range(*extent)}
     words = [word for word in _words(linker, text) if word.start not in closed]
     shorthand = {word[1:] for word in words if word.text != text[word.start : word.end]}
     terminology = dictionary.terminology
-    for start, end, concept in chain.from_iterable(map(conventions.spots, _clauses(text, words))):
+    for start, end, concept in chain.from_iterable(map(coder.spots, _clauses(text, words))):
         if (
             (start, end) not in shorthand
             and (types is None or terminology.type_mask(types)[concept])
@@ -97,14 +92,14 @@ def coded_phrases(
 
 def is_codable(linker: Linker, text: str) -> bool:
     """Whether the words are the user's own name, an abbreviation, or one phrase with a code."""
-    conventions, key = coding_conventions(linker), linker.rules.fold(text)
-    assert conventions is not None
+    coder, key = linker.note_coder, linker.rules.fold(text)
+    assert coder is not None
     if any(name.kind in _TAUGHT for name in linker.dictionary.equal_to(key)):
         return True
     if table_key(text) in linker.shorthand.table:
         return True
     words = list(_words(linker, text))
-    return any(spot[:2] == (words[0].start, words[-1].end) for spot in conventions.spots(words))
+    return any(spot[:2] == (words[0].start, words[-1].end) for spot in coder.spots(words))
 
 
 def _is_taught(query: Query) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from thinc.api import Model
 
+from ..coding import NoteCoder, TermCoder, coders_of
 from ..errors import ConnormError
 from ..index.dense.subword import SubwordEncoder
 from ..index.dictionary import Dictionary
@@ -68,6 +69,7 @@ class Linker:
         self._cache = self.revision, Cache()
         self._dictionary: Dictionary | None = None
         self._conventions: list[Conventions] = []
+        self._coders: list[TermCoder] = []
         self.subword: SubwordEncoder | None = None
         # The transformer, where it reads only the close calls.
         self.referee: Encoder | None = None
@@ -142,6 +144,18 @@ class Linker:
             dictionary.terminology.check_types(types)
         ingredients = [Ingredients(dictionary.terminology)] if self.ingredients else []
         self._dictionary, self._conventions = dictionary, [*dictionary.conventions, *ingredients]
+        self._coders = coders_of(dictionary.terminology)
+
+    @property
+    def coders(self) -> list[TermCoder]:
+        """The rules of the terminology's code sets."""
+        _ = self._dictionary or self.dictionary
+        return self._coders
+
+    @property
+    def note_coder(self) -> NoteCoder | None:
+        """The coder whose codes depend on the note around a mention, as ICD-10-CM's do."""
+        return next((coder for coder in self.coders if isinstance(coder, NoteCoder)), None)
 
     def change_terminology(
         self, terminology: Terminology, records: Iterable[dict[str, Any]]
@@ -180,8 +194,8 @@ class Linker:
 
     def warm_up(self) -> None:
         _ = self.dictionary.combined, self.shorthand.table
-        for conventions in self.dictionary.conventions:
-            conventions.warm_up()
+        for coder in self.coders:
+            coder.warm_up()
         if self.finder.is_used:
             self.finder.prepared(self.dictionary)
         if self.encoder:

@@ -114,9 +114,9 @@ def link_each(
 
 
 def _expand(linker: Linker, query: Query) -> list[Reading]:
-    return (
-        expand(query, linker.shorthand, READING_PRIORS) if linker.decision.weighs_readings else []
-    )
+    if not linker.decision.weighs_readings:
+        return []
+    return expand(query, linker.shorthand, READING_PRIORS, [c.to_expand for c in linker.coders])
 
 
 def generate(linker: Linker, queries: Sequence[Query], k: int | None = None) -> list[CandidateList]:

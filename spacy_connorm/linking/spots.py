@@ -13,7 +13,7 @@ from ..matching.spotting.types import type_in_context
 from ..terminology import Terminology
 from ..text import Text
 from ..text.edited import Offsets
-from .coding import coded_phrases, coding_conventions, is_codable
+from .coding import coded_phrases, is_codable
 from .linker import Linker
 from .result import Link
 
@@ -75,7 +75,7 @@ def find_spots(
             for choice in chosen:
                 passage = passages[choice.contender.passage]
                 spots[passage.number].append(_spot(linker, choice, passage.note, types))
-        for number in range(len(notes)) if coding_conventions(linker) and not literal_only else ():
+        for number in range(len(notes)) if linker.note_coder and not literal_only else ():
             closed = [*notes[number].titles, *taken[number]]
             spots[number] = _with_coded_phrases(linker, notes[number], closed, spots[number], types)
     return [sorted(s for s in own if not dictionary.is_no_mention(s.words)) for own in spots]

@@ -13,7 +13,6 @@ from ..context import Assessment, Target
 from ..context.tables import ContextTables
 from ..errors import ConnormError
 from ..lang import language_rules
-from ..linking.coding import coding_conventions
 from ..linking.finding import read, register_extensions, write
 from ..matching.mentions import select_spans
 from ..terminology import Terminology
@@ -152,9 +151,9 @@ def _stated_flags(
 ) -> frozenset[str]:
     """A code for a family history is true of the patient, so its mention is no relative's."""
     cui = read(span, "cui")
-    conventions = coding_conventions(normalizer.linker) if normalizer and cui else None
-    row = conventions.terminology.row(cui) if conventions else None
-    return conventions.flags_in(row, section) if conventions and row is not None else frozenset()
+    coder = normalizer.linker.note_coder if normalizer and cui else None
+    row = coder.terminology.row(cui) if coder else None
+    return coder.flags_in(row, section) if coder and row is not None else frozenset()
 
 
 @Language.factory(

@@ -17,7 +17,7 @@ from thinc.api import Optimizer, noop
 from ..errors import ConnormError
 from ..evaluation import Outcome, scored_spans
 from ..linking import passes, saving
-from ..linking.coding import coding_conventions, settings_of
+from ..linking.coding import settings_of
 from ..linking.editor import Editor
 from ..linking.finding import register_extensions
 from ..linking.linker import Linker
@@ -390,7 +390,7 @@ class ConceptNormalizer(TrainablePipe):
             abbreviations = Abbreviations.defined_in(text.plain, extents, long_forms)
         context = self.linker.context_size
         mentions = [read_mention(text, place, abbreviations, context) for place in places]
-        if mentions and coding_conventions(self.linker):
+        if mentions and self.linker.note_coder:
             return settings_of(text, mentions, extents, tables_of(self._home).assessor)
         return mentions
 

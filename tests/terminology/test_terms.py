@@ -135,7 +135,7 @@ def test_a_label_links_to_its_product_or_its_ingredient(drugs, text, cuis):
 def test_warming_up_reads_the_names_of_drugs(drug_table, monkeypatch):
     nlp = pipeline(drug_table)
     nlp.get_pipe("concept_normalizer").warm_up()
-    monkeypatch.delattr("spacy_connorm.terminology.conventions.drugs.conventions.DrugNames")
+    monkeypatch.delattr("spacy_connorm.coding.drugs.coder.DrugNames")
     assert link(nlp, "Plavix 75 mg qd").cui == "plavix-75"
 
 

@@ -2,11 +2,24 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from ...lang import ENGLISH, LanguageRules
-from ...terminology.conventions.coding import Setting
 from ...text.capitals import in_capitals
 from ...text.markup import blank_placeholders
+
+
+class Setting(NamedTuple):
+    """A mention in its note, or a term that stands alone. Shorthand is spelled out.
+
+    before, after: The rest of its sentence.
+    cues: Each of its flags, such as "historical", with the words that set it. A term has None.
+    """
+
+    text: str
+    before: str = ""
+    after: str = ""
+    cues: tuple[tuple[str, str], ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,13 @@
 import heapq
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from ...index.lexical.spelling import corrections, known_nouns
 from ...index.lexical.words import WordTable, remembered
 from ...lang import LanguageRules
 from ...terminology import NameKind
-from ...terminology.conventions.coding import TermCoding
 from ...text.shorthand import Shorthand, table_key
 from ..candidates.query import Query
 from .reading import Priors, Reading, Variant
@@ -22,8 +21,13 @@ _WORD = re.compile(r"[^\W\d]+")
 _BARE_NUMBER = re.compile(r"(?<=[a-z] )(?=\d( [a-z])?$)")
 
 
-def expand(query: Query, shorthand: Shorthand, priors: Priors) -> list[Reading]:
-    """A mention's readings, and none where it can only mean what it says."""
+def expand(
+    query: Query, shorthand: Shorthand, priors: Priors, coders: Sequence[Callable[[str], str]] = ()
+) -> list[Reading]:
+    """A mention's readings, and none where it can only mean what it says.
+
+    coders: For each coder, what gives the part of a text that it needs explained.
+    """
     text, names, rules = query.mention.text, query.own_names, query.rules
     is_taught = any(name.kind in (NameKind.ADDED, NameKind.TRAINING) for name in names)
     if is_taught or not 0 < len(query.mention.key.split()) <= MAX_WORDS:
@@ -32,9 +36,8 @@ def expand(query: Query, shorthand: Shorthand, priors: Priors) -> list[Reading]:
     if names and table_key(text) not in shorthand.table:
         return []
     text = rules.folding.broken_word.sub(lambda match: _mend(match, query), text)
-    coders = [c for c in query.dictionary.conventions if isinstance(c, TermCoding)]
-    for conventions in coders:
-        if not (text := conventions.to_expand(text)):
+    for to_expand in coders:
+        if not (text := to_expand(text)):
             return []
     order = rules.parse_order(text)
     plain, readings = order.drug if order else text, []

@@ -3,26 +3,19 @@
 from ..store import Terminology
 from .base import Conventions, FromMentions
 from .clinical import Clinical
-from .drugs import Drugs, has_drug_names
 from .hpo import Hpo
-from .icd10cm import Icd10cm
-from .loinc import Loinc, has_loinc_names
-from .paths import Paths, has_path_names
+from .icd10cm import Icd10cmHeadings
 from .rxnorm import Ingredients
+from .shapes import conventions_by_names
 
 __all__ = ["Conventions", "Ingredients", "conventions_by_names", "conventions_of"]
 
-_SAMPLED = 200
-
-# These names are saved.
+# These names are saved. So are those of the coders, in coding/.
 _BY_NAME: dict[str, type[Conventions]] = {
     "hpo": Hpo,
     "from_mentions": FromMentions,
-    "icd10cm": Icd10cm,
+    "icd10cm": Icd10cmHeadings,
     "clinical": Clinical,
-    "loinc": Loinc,
-    "drugs": Drugs,
-    "paths": Paths,
 }
 
 
@@ -34,12 +27,4 @@ def conventions_of(terminology: Terminology) -> list[Conventions]:
         named["hpo"] = {"other_branches": meta["unspotted_types"], "roots": meta["unspotted_ids"]}
     if meta.get("made_of_mentions"):
         named["from_mentions"] = {}
-    return [_BY_NAME[name](terminology, **settings) for name, settings in named.items()]
-
-
-def conventions_by_names(terminology: Terminology) -> dict[str, dict]:
-    """For a table or an export, whose reader cannot know which code set it holds."""
-    rows = range(0, len(terminology), 1 + len(terminology) // _SAMPLED)
-    sample = list(map(terminology.preferred_name, rows))
-    tests = {"loinc": has_loinc_names, "drugs": has_drug_names, "paths": has_path_names}
-    return next(({name: {}} for name, test in tests.items() if test(sample)), {})
+    return [_BY_NAME[name](terminology, **own) for name, own in named.items() if name in _BY_NAME]

@@ -16,9 +16,6 @@ class Conventions:
     def __init__(self, terminology: Terminology) -> None:
         self.terminology = terminology
 
-    def warm_up(self) -> None:
-        """Build now what the first link would, so that forked workers share it."""
-
     def unspotted(self, types_are_chosen: bool) -> np.ndarray:
         """A mask of the concepts that are not looked for in raw text."""
         return np.zeros(len(self.terminology), bool)

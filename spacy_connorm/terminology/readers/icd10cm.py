@@ -12,8 +12,7 @@ from ...io.xml_elements import read_elements
 from ...lang.en import icd10cm as english
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from ..conventions.icd10cm.coder import common_names
-from ..conventions.icd10cm.tabular import BILLABLE, BLOCK, CATEGORY, CHAPTER
+from ..conventions.icd10cm import BILLABLE, BLOCK, CATEGORY, CHAPTER
 from .icd10cm_index import index_names
 from .release import is_download, release_files
 
@@ -86,7 +85,7 @@ def read_icd10cm(
         else:
             _add_lines(file, builder, encoding)
     if extra_names and files[0][0] != _INDEX:
-        for code, name in common_names():
+        for code, name in english.common_names():
             if code in builder:
                 builder.add(code, [name])
 

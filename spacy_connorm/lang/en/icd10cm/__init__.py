@@ -4,7 +4,22 @@ words.tsv has words that mean the same, and words that imply others. names.tsv h
 of common diagnoses. Both are model-written, as are the lists here.
 """
 
+import csv
 import re
+from functools import cache
+from importlib.resources import files
+
+
+def table(name: str) -> list[list[str]]:
+    lines = files(__name__).joinpath(name).read_text("utf-8").splitlines()
+    return list(csv.reader((line for line in lines if line[0] != "#"), delimiter="\t"))[1:]
+
+
+@cache
+def common_names() -> list[tuple[str, str]]:
+    """The shipped everyday names, each after its code."""
+    return [(code, name) for code, names in table("names.tsv") for name in names.split("; ")]
+
 
 # Words
 

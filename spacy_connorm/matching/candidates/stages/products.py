@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from spacy import registry
 
 from ....index.records import Name
-from ....terminology.conventions.drugs import fitting_products
+from ...products import fitting_products
 from ..nearest import Queries, nearest_names
 from ..query import Query
 from ..records import Match, Proposal

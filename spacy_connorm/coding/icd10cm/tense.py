@@ -1,6 +1,6 @@
 """The words by which a term says that its condition is past or a relative's, as "h/o" does."""
 
-from ....lang.en import icd10cm as english
+from ...lang.en import icd10cm as english
 from .coder import Coder
 from .history import is_past_cancer
 from .words import words

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ....lang import ENGLISH
+from ...lang import ENGLISH
 from .names import WORD, Drug, DrugNames, phrase_of
 
 _JOINS = re.compile(r"%?(?:-|\s*[/+&]\s*)")

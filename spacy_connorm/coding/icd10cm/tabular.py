@@ -5,13 +5,11 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from ....lang.en import icd10cm as english
-from ...concept import NameKind
-from ...store import Terminology
+from ...lang.en import icd10cm as english
+from ...terminology.concept import NameKind
+from ...terminology.store import Terminology
 from .entries import Entry, entries_of
 from .lookup import Said
-
-BILLABLE, CATEGORY, BLOCK, CHAPTER = "billable", "category", "block", "chapter"
 
 # The doubt of each word that an "unspecified" code adds, and of each that it only carries on.
 _ADDED, _CARRIED_ON = 0.12, 0.01

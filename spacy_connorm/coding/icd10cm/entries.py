@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from ....lang import ENGLISH
-from ....lang.en import icd10cm as english
+from ...lang import ENGLISH
+from ...lang.en import icd10cm as english
 from .words import DENIED, word_set, words
 
 _ROUND = re.compile(r"\(([^()]*)\)")

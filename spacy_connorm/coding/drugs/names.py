@@ -11,21 +11,20 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from ....lang import ENGLISH
-from ....lang.en.medications import NEEDLESS
-from ...clinical.facts import read_everyday_terms, read_facts
-from ...concept import NameKind
-from ...presets import DRUG, has_clinical_types
-from ...store import Terminology
-from .products import BRAND
+from ...lang import ENGLISH
+from ...lang.en.medications import NEEDLESS
+from ...matching.products import BRAND
+from ...terminology.clinical.facts import read_everyday_terms, read_facts
+from ...terminology.concept import NameKind
+from ...terminology.conventions.shapes import PRODUCT, STRENGTH
+from ...terminology.presets import DRUG, has_clinical_types
+from ...terminology.store import Terminology
 
 Phrase = tuple[str, ...]
 Ingredients = frozenset[int]
 
 WORD = re.compile(r"[^\W_]+")
-_STRENGTH = r" [\d.]+ (?:%|[A-Z]{2,}\b)\S*"
-PRODUCT = re.compile(rf"\w{_STRENGTH}")
-_COMPONENT = re.compile(rf"(?:[\d.]+ [A-Z]+ |A?NDA\d+ )*(.+?){_STRENGTH}.*")
+_COMPONENT = re.compile(rf"(?:[\d.]+ [A-Z]+ |A?NDA\d+ )*(.+?){STRENGTH}.*")
 _DOSE_FORM = re.compile(r"(?: (?:[A-Z][a-z]+|for))+$")
 _MOST_WORDS = 12
 _SHORTEST_MISSPELLING = 8

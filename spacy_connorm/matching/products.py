@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ....lang import LanguageRules
+from ..lang import LanguageRules
 
 BRAND = re.compile(r" \[([^\[\]]+)\]$")
 # A solution or a cream of 1% is 10 MG/ML, and an ointment or a gel 0.01 MG/MG.

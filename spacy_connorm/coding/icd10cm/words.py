@@ -1,13 +1,11 @@
 """A text as the words that a coder looks up: in any order and form, and without the small ones."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from importlib.resources import files
 
-from ....lang import ENGLISH
-from ....lang.en import icd10cm as english
+from ...lang import ENGLISH
+from ...lang.en import icd10cm as english
 
 # Marks a word after "without".
 DENIED = "-"
@@ -16,11 +14,6 @@ _FUNCTION_WORDS = frozenset(english.FUNCTION_WORDS.split())
 _STRIPPED = sorted(english.STRIPPED_ENDINGS.split(), key=len, reverse=True)
 
 Phrase = tuple[str, ...]
-
-
-def table(name: str) -> list[list[str]]:
-    lines = files(english).joinpath(name).read_text("utf-8").splitlines()
-    return list(csv.reader((line for line in lines if line[0] != "#"), delimiter="\t"))[1:]
 
 
 @lru_cache(maxsize=200_000)
@@ -64,7 +57,7 @@ class _Phrases:
 
 
 def _related(relation: str) -> Iterator[tuple[str, str]]:
-    for kind, phrases, meaning in table("words.tsv"):
+    for kind, phrases, meaning in english.table("words.tsv"):
         yield from ((phrase, meaning) for phrase in phrases.split("; ") if kind == relation)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from ....lang.en import icd10cm as english
+from ...lang.en import icd10cm as english
 from .entries import Entry, entries_of, needed_by, opening
 from .ranges import is_in
 from .words import Phrase, implied, word_set, words

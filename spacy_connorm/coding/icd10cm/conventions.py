@@ -2,19 +2,17 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from ...store import Terminology
-from ..coding import Choice, NoteCoding, Setting, Word
+from ...matching.mentions.mention import Setting
+from ...terminology.store import Terminology
+from ..base import Choice, NoteCoder, Word
 from .coder import Coder
 from .history import is_allergy_status, is_family_history
 from .phrases import codable_phrases
 from .settings import in_document
-from .tabular import BLOCK, CHAPTER
 from .terms import choices_for
 
 
-class Icd10cm(NoteCoding):
+class Icd10cm(NoteCoder):
     """billable: Go on to a billable code where the text says no more than a category does."""
 
     def __init__(self, terminology: Terminology, billable: bool = True) -> None:
@@ -27,10 +25,6 @@ class Icd10cm(NoteCoding):
 
     def warm_up(self) -> None:
         _ = self.coder
-
-    def unspotted(self, types_are_chosen: bool) -> np.ndarray:
-        headings = frozenset([BLOCK, CHAPTER]).intersection(self.terminology.type_names)
-        return self.terminology.type_mask(headings)
 
     def revise(self, text: str, choices: Sequence[Choice]) -> tuple[list[Choice], bool]:
         return choices_for(self.coder, text, choices)

@@ -1,10 +1,11 @@
-"""Conventions that have a say in a link. linking/coding.py calls them."""
+"""The coders, which have a say in a link. linking/coding.py calls them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .base import Conventions
+from ..matching.mentions.mention import Setting
+from ..terminology import Terminology
 
 
 class Choice(NamedTuple):
@@ -16,19 +17,6 @@ class Choice(NamedTuple):
     source: str
 
 
-class Setting(NamedTuple):
-    """A mention in its note, or a term that stands alone. Shorthand is spelled out.
-
-    before, after: The rest of its sentence.
-    cues: Each of its flags, such as "historical", with the words that set it. A term has None.
-    """
-
-    text: str
-    before: str = ""
-    after: str = ""
-    cues: tuple[tuple[str, str], ...] | None = None
-
-
 class Word(NamedTuple):
     """A word of a note, or the sense of an abbreviation there, with its offsets."""
 
@@ -37,8 +25,14 @@ class Word(NamedTuple):
     end: int
 
 
-class TermCoding(Conventions, ABC):
-    """Conventions that choose among a term's codes, after the decision."""
+class TermCoder(ABC):
+    """A code set's rules for choosing among a term's codes, after the decision."""
+
+    def __init__(self, terminology: Terminology) -> None:
+        self.terminology = terminology
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Build now what the first link would, so that forked workers share it."""
 
     def to_expand(self, text: str) -> str:
         """The text in which shorthand is looked for. It is empty if nothing is left to explain."""
@@ -52,8 +46,8 @@ class TermCoding(Conventions, ABC):
         """
 
 
-class NoteCoding(TermCoding):
-    """Conventions that also find mentions, and whose codes depend on the words around."""
+class NoteCoder(TermCoder):
+    """A coder that also finds mentions, and whose codes depend on the words around."""
 
     @abstractmethod
     def spots(self, clause: Sequence[Word]) -> Iterable[tuple[int, int, int]]:

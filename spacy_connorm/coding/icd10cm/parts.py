@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....lang.en import icd10cm as english
+from ...lang.en import icd10cm as english
 from .coder import Coded, Coder
 from .combinations import combined, is_also_coded
 from .history import family_code, past_code

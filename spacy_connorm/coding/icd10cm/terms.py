@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from ....lang import ENGLISH
-from ....lang.en import icd10cm as english
-from ..coding import Choice
+from ...lang import ENGLISH
+from ...lang.en import icd10cm as english
+from ..base import Choice
 from .coder import Coded, Coder, is_rival
 from .combinations import is_also_coded
 from .lookup import Said

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from ...lang import ENGLISH
-from ...lang.en import laboratory as lab
-from ..concept import NameKind
-from ..store import Terminology
-from .coding import Choice, TermCoding
+from ..lang import ENGLISH
+from ..lang.en import laboratory as lab
+from ..terminology.concept import NameKind
+from ..terminology.store import Terminology
+from .base import Choice, TermCoder
 
 # Hand-set costs. A code that costs more than `_NO_CODE` is less likely than none.
 _NO_CODE = 2.5
@@ -48,7 +48,6 @@ _LONG_NAME = re.compile(
 # As in "Lipid 1996 panel".
 _YEAR = re.compile(r" (?:19|20)\d\d(?= panel)")
 _BRACKETS = re.compile(r"(.*?)\((.+?)\)(.*)")
-_TELLING_NAME = re.compile(r" \[(?:\S+(?: activity)?/volume|Presence)\] in [A-Z]")
 
 
 class Request(NamedTuple):
@@ -73,7 +72,7 @@ class Test(NamedTuple):
     quantity: str
 
 
-class Loinc(TermCoding):
+class Loinc(TermCoder):
     """`common` has the codes that laboratories report most often, in that order."""
 
     def __init__(self, terminology: Terminology, common: Sequence[str] = ()) -> None:
@@ -156,11 +155,6 @@ class Loinc(TermCoding):
             for word in frozenset[str]().union(*test.forms) - lab.IMPLIED:
                 by_word[word].append(row)
         return tests, by_word
-
-
-def has_loinc_names(sample: Sequence[str]) -> bool:
-    """Whether these preferred names are largely those of LOINC's laboratory tests."""
-    return 3 * sum(bool(_TELLING_NAME.search(name)) for name in sample) > len(sample)
 
 
 def _reworded(text: str) -> str:

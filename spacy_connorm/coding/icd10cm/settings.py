@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ....lang.en import icd10cm as english
-from ..coding import Choice, Setting
+from ...lang.en import icd10cm as english
+from ...matching.mentions.mention import Setting
+from ..base import Choice
 from . import history
 from .coder import Coder
 from .phrases import means_something_else

@@ -1,28 +1,23 @@
 """Lists whose names spell out their place, as "Physicians, Internal Medicine, Nephrology" does."""
 
-import re
 from collections.abc import Sequence
 
-from .clinical import stems_of
-from .coding import Choice, TermCoding
+from ..terminology.conventions.clinical import stems_of
+from ..terminology.conventions.shapes import PATH_STEP
+from .base import Choice, TermCoder
 
-_STEP = re.compile(r"(?:,| [>/]) (?=[A-Z])")
 # Hand-set.
 _OF_A_LAST_STEP = 0.9
 
 
-class Paths(TermCoding):
+class Paths(TermCoder):
     """A name's last step is a name too, if only one candidate ends in it."""
 
     def revise(self, text: str, choices: Sequence[Choice]) -> tuple[list[Choice], bool] | None:
         key = stems_of(text)
-        ending = [c for c in choices if stems_of(_STEP.split(c.matched)[-1]) == key]
+        ending = [c for c in choices if stems_of(PATH_STEP.split(c.matched)[-1]) == key]
         if len(ending) != 1 or ending[0].probability >= _OF_A_LAST_STEP:
             return None
         others = (c for c in choices if c not in ending)
         rest = [c._replace(probability=c.probability * (1 - _OF_A_LAST_STEP)) for c in others]
         return [ending[0]._replace(probability=_OF_A_LAST_STEP), *rest], True
-
-
-def has_path_names(sample: Sequence[str]) -> bool:
-    return 3 * sum(bool(_STEP.search(name)) for name in sample) > 2 * len(sample)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from ....lang.en import icd10cm as english
-from ...concept import NameKind
-from ...store import Terminology
+from ...lang.en import icd10cm as english
+from ...terminology.concept import NameKind
+from ...terminology.store import Terminology
 from .entries import Entry, entries_of
 from .lookup import Name, NameLookup, Said, passed_over
 from .ranges import is_in
 from .tabular import Step, Tabular
-from .words import DENIED, Phrase, table, word_set, words
+from .words import DENIED, Phrase, word_set, words
 
 MAX_WORDS = 30
 _ENTRIES_TRIED = 8
@@ -254,18 +254,12 @@ def _opposites() -> dict[str, frozenset[str]]:
     return {word: group - {word} for group in groups for word in group}
 
 
-@cache
-def common_names() -> list[tuple[str, str]]:
-    """The shipped everyday names, each after its code."""
-    return [(code, name) for code, names in table("names.tsv") for name in names.split("; ")]
-
-
 def _names_to_look_up(terminology: Terminology) -> Iterator[Name]:
     """Not the chapters and blocks, nor the titles that only add a seventh character."""
     names, offsets = list(terminology.names), terminology.name_offsets.tolist()
     kinds, edges = terminology.name_kinds.tolist(), terminology.concept_parents
     parents = dict(zip(edges.owners().tolist(), edges.values.tolist(), strict=True))
-    common = set(common_names())
+    common = set(english.common_names())
     for row, code in enumerate(terminology.ids):
         if code.isdigit() or code[3:4] == "-":
             continue

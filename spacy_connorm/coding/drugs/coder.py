@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from rapidfuzz import fuzz
 
-from ....lang import ENGLISH
-from ...presets import DRUG, has_clinical_types
-from ..coding import Choice, TermCoding
+from ...lang import ENGLISH
+from ...matching.products import fitting_products
+from ...terminology.presets import DRUG, has_clinical_types
+from ..base import Choice, TermCoder
 from .labels import Label, read_label
-from .names import PRODUCT, DrugNames, has_dose_form, phrase_of, without_salt
-from .products import fitting_products
+from .names import DrugNames, has_dose_form, phrase_of, without_salt
 
 # Hand-set: for a label that is all understood, one with remarks, and a doubtful one.
 _SURE, _LIKELY, _DOUBTFUL = 0.96, 0.85, 0.35
@@ -19,7 +19,7 @@ _MISSPELLING = 88
 _LONGEST_LABEL = 200
 
 
-class Drugs(TermCoding):
+class Drugs(TermCoder):
     """A text links to the one product that fits it, or else to its brand, salt or ingredients."""
 
     def warm_up(self) -> None:
@@ -87,11 +87,6 @@ class Drugs(TermCoding):
     @cached_property
     def _names(self) -> DrugNames:
         return DrugNames(self.terminology, self._is_drug)
-
-
-def has_drug_names(sample: Sequence[str]) -> bool:
-    """Whether these preferred names are largely those of products."""
-    return 3 * sum(bool(PRODUCT.search(name)) for name in sample) > len(sample)
 
 
 def _may_be_meant(text: str, name: str) -> bool:

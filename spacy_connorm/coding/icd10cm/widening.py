@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from ....lang.en import icd10cm as english
+from ...lang.en import icd10cm as english
 from .coder import Coded, Coder, is_modifier
 from .words import word_set, words
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 
-from ....lang import ENGLISH
-from ....lang.en import icd10cm as english
-from ..coding import Word
-from .coder import Coded, Coder, common_names
+from ...lang import ENGLISH
+from ...lang.en import icd10cm as english
+from ..base import Word
+from .coder import Coded, Coder
 from .lookup import Said
 from .ranges import is_in
 from .words import DENIED, word_set, words
@@ -97,4 +97,4 @@ def _is_meant_by(coder: Coder, coded: Coded, word: str) -> bool:
 
 @cache
 def _everyday_names() -> frozenset[str]:
-    return frozenset(name for _, name in common_names())
+    return frozenset(name for _, name in english.common_names())
