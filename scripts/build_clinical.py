@@ -10,7 +10,7 @@ from pathlib import Path
 
 import srsly
 import typer
-from clinical import care, drugs, joining, mesh, problems
+from clinical import care, chronic, drugs, joining, mesh, problems
 from clinical.records import bag, is_mistakable
 from transformers import AutoTokenizer
 
@@ -87,6 +87,10 @@ def main(data: Path, output: Path = FACTS):
     typer.echo(Counter((concept.type, concept.source) for concept in concepts))
     hpo = {record.id: record for record in records if record.source == "HP"}
     kept = {concept.id for concept in concepts}
+    for concept in concepts:
+        concept.parents = [cui for cui in concept.parents if cui in kept]
+        concept.filed_under = [x[8:] for x in concept.xrefs if x.startswith("ICD10CM:")]
+    chronic.mark_chronic({c.id: c for c in concepts}, data / "open-terminologies")
     lines = [f"#{name}\t{version}" for name, version in VERSIONS.items()] + ["\t".join(COLUMNS)]
     for concept in sorted(concepts, key=lambda c: (joining.SOURCES.index(c.source), c.id)):
         concept.parents = [cui for cui in concept.parents if cui in kept]

@@ -37,6 +37,9 @@ class Record:
     loose: list[str] = field(default_factory=list)
     alt_ids: list[str] = field(default_factory=list)
     ingredients: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+    # The ICD-10-CM codes that it is coded to, which may be broader than it is.
+    filed_under: list[str] = field(default_factory=list)
     # It adds names and codes to a concept that others have, and is none by itself.
     only_joins: bool = False
 
@@ -72,6 +75,12 @@ def is_mistakable(synonym, english_words, record):
     if len(words) > 1:
         return len(own[0]) < _SHORT_ACRONYM or own[0] in STOP_WORDS
     return own[0] in english_words or (record.source == "MONDO" and len(own[0]) <= _SHORT_ACRONYM)
+
+
+def in_ranges(code, ranges):
+    """Whether an ICD-10-CM code is in any of those such as "I20-I25 I50.1"."""
+    ends = (part.partition("-")[::2] for part in ranges.split())
+    return any(low <= code and code[: len(high or low)] <= (high or low) for low, high in ends)
 
 
 def table(path):

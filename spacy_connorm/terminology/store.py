@@ -125,6 +125,17 @@ class Terminology(Arrays, Mapping[str, Concept]):
         concept = self._known_row(cui)
         return self._known_row(ancestor) in (concept, *self.above(concept))
 
+    def is_chronic(self, cui: str) -> bool:
+        """Whether a condition lasts, so that one in the past history is still there.
+
+        Only `clinical` marks any. A cancer, an infarction or a stroke is not among them.
+        """
+        return self.ids[self._known_row(cui)] in self._chronic_ids
+
+    @cached_property
+    def _chronic_ids(self) -> frozenset[str]:
+        return frozenset(self.meta.get("chronic", ()))
+
     def above(self, concept: int, through: Callable[[int], bool] = lambda row: True) -> list[int]:
         return _reach(concept, self.concept_parents, through)[1:]
 

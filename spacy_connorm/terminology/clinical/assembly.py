@@ -43,6 +43,7 @@ def _assemble(hpo_path: Path) -> Terminology:
     for f in chain(*layers):
         builder.add(f.id, types=[f.type], alt_ids=f.alt_ids, xrefs=f.xrefs, parents=f.parents)
         builder.add(f.id, ingredients=f.ingredients)
+    builder.meta["chronic"] = [f.id for f in layers[1] if "chronic" in f.marks]
     vague = _add_names(builder, layers)
     builder.follow(CLINICAL, vague=vague, splits_combinations=True)
     builder.follow("drugs")
@@ -97,4 +98,4 @@ def _phenotypes(hpo: Terminology) -> Iterator[Facts]:
         names = [name for name, kind in kinds.items() if kind <= NameKind.SYNONYM]
         loose = [name for name, kind in kinds.items() if NameKind.SYNONYM < kind < NameKind.BROAD]
         parents = concept.parents if concept.id != PHENOTYPES else []
-        yield Facts(concept.id, PROBLEM, names, loose, [], concept.xrefs, parents, [])
+        yield Facts(concept.id, PROBLEM, names, loose, [], concept.xrefs, parents, [], [])

@@ -23,6 +23,7 @@ class Facts(NamedTuple):
     xrefs: list[str]
     parents: list[str]
     ingredients: list[str]
+    marks: list[str]
 
 
 COLUMNS = Facts._fields
@@ -44,7 +45,7 @@ def read_everyday_terms() -> Iterator[Facts]:
         keys = "names", "alt_ids", "parents", "xrefs"
         names, alt_ids, parents, xrefs = (_split(row[key]) for key in keys)
         xrefs += [row["id"]] if row["id"].startswith("MESH:") else []
-        yield Facts(row["id"], row["type"], names, [], alt_ids, xrefs, parents, [])
+        yield Facts(row["id"], row["type"], names, [], alt_ids, xrefs, parents, [], [])
 
 
 def _split(cell: str) -> list[str]:
