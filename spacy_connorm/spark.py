@@ -10,30 +10,17 @@ from spacy.language import Language
 
 from .errors import ConnormError
 from .io.files import stamp
-from .jobs.flags import FLAG_COLUMNS
-from .jobs.linking import Record, batches, link_batch, link_terms, mention_records, prepare
+from .jobs.linking import batches, link_batch, prepare
 from .jobs.note import Note
-from .jobs.results import attribute_cells
-from .pipeline.loading import load_pipeline, set_assertion
+from .jobs.records import Record, attr_cells, mention_records, term_record
+from .linking.finding import CONTEXT, LINK, PLACE, schema_of
+from .pipeline.loading import find_normalizer, load_pipeline, set_assertion
 from .util.extras import require
 from .util.options import as_list
 
 __all__ = ["link"]
 
-_CANDIDATE = "struct<cui: string, name: string, score: double, matched: string, source: string>"
-_LINK = {
-    "cui": "string",
-    "cuis": "array<string>",
-    "name": "string",
-    "score": "double",
-    "candidates": f"array<{_CANDIDATE}>",
-}
-_PLACE = {"text": "string", "start": "int", "end": "int", "label": "string"}
-_ASSERTION = dict.fromkeys(FLAG_COLUMNS, "boolean") | {
-    "section": "string",
-    "cues": "array<struct<kind: string, text: string, start: int, end: int>>",
-    "sentence": "string",
-}
+_PLACE, _LINK, _ASSERTION = map(schema_of, (PLACE, LINK, CONTEXT))
 _ROWS_PER_STEP = 256
 _TEXT = "text"
 _NOT_IN_ARROW = ("YearMonthIntervalType", "CalendarIntervalType")
@@ -140,18 +127,19 @@ def _link_batches(
 
 
 def _term_rows(nlp: Language, texts: list[str]) -> Iterator[tuple[int, Record]]:
-    for position, record in enumerate(link_terms(nlp, texts)):
-        yield position, record if texts[position].strip() else {}
+    normalizer = find_normalizer(nlp)
+    for position, found in enumerate(normalizer.normalize(texts)):
+        yield (
+            position,
+            term_record(found, normalizer.terminology) if texts[position].strip() else {},
+        )
 
 
 def _note_rows(nlp: Language, texts: list[str], attrs: list[str]) -> Iterator[tuple[int, Record]]:
     for batch in batches(Note(position, text) for position, text in enumerate(texts)):
-        for record in link_batch(nlp, batch, partial(mention_records, attributes=attrs)):
+        for record in link_batch(nlp, batch, partial(mention_records, attrs=attrs)):
             for mention in record["mentions"]:
-                yield (
-                    record["id"],
-                    mention | dict(zip(attrs, attribute_cells(mention), strict=True)),
-                )
+                yield record["id"], mention | attr_cells(mention)
             if not record["mentions"]:
                 yield record["id"], {"error": record["error"]}
 

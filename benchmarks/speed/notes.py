@@ -15,8 +15,8 @@ import typer
 from scale import documents, gigabytes
 from whole_notes import read_notes
 
-from spacy_connorm.jobs.linking import mention_records
 from spacy_connorm.jobs.note import Note
+from spacy_connorm.jobs.records import mention_records
 from spacy_connorm.jobs.workers import link_notes
 from spacy_connorm.pipeline.loading import find_normalizer
 

@@ -9,7 +9,7 @@ import typer
 from ..errors import ConnormError
 from .build import add_mentions, build, move, strip
 from .calibrate import calibrate
-from .code import with_code
+from .code import with_shared_options
 from .cohort import cohort
 from .convert import convert
 from .crossval import crossval
@@ -36,7 +36,7 @@ for command in (
     *(link, cohort, explain, review, correct, build, convert, evaluate, calibrate, crossval),
     *(info, move, diff, add_mentions, strip, patterns),
 ):
-    app.command()(with_code(command))
+    app.command()(with_shared_options(command))
 
 
 def main() -> None:

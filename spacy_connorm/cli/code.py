@@ -1,8 +1,9 @@
-"""The option --code, which every command has."""
+"""The options that a command gets beside its own: --code, and groups of shared ones."""
 
 import inspect
 import sys
 from collections.abc import Callable
+from dataclasses import fields, is_dataclass
 from functools import wraps
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -23,24 +24,33 @@ Code = Annotated[
 ]
 
 
-def with_code(command: Callable[..., None]) -> Callable[..., None]:
-    """The command with the option. It is passed on only if the command has a parameter for it."""
-    signature = inspect.signature(command)
-    takes_code = "code" in signature.parameters
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """A parameter that is a dataclass stands for an option for each of its fields.
+
+    --code is passed on only if the command has a parameter for it.
+    """
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
 
     @wraps(command)
-    def run(*, code: list[Path] | None = None, **arguments: Any) -> None:
-        for path in code or ():
+    def run(**arguments: Any) -> None:
+        for path in (arguments["code"] if "code" in own else arguments.pop("code")) or ():
             import_code(path)
-        command(**arguments, **({"code": code} if takes_code else {}))
+        for name, group in groups.items():
+            arguments[name] = group(**{f.name: arguments.pop(f.name) for f in fields(group)})
+        command(**arguments)
 
-    if not takes_code:
-        option = inspect.Parameter(
-            "code", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Code
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters: dict[str, inspect.Parameter] = {}
+    for name, parameter in own.items():
+        parameters |= (
+            inspect.signature(groups[name]).parameters if name in groups else {name: parameter}
         )
-        parameters = [*signature.parameters.values(), option]
-        vars(run)["__signature__"] = signature.replace(parameters=parameters)
-        run.__annotations__ = command.__annotations__ | {"code": Code}
+    parameters["code"] = inspect.Parameter("code", keyword, default=None, annotation=Code)
+    vars(run)["__signature__"] = inspect.Signature(
+        [p.replace(kind=keyword) for p in parameters.values()]
+    )
+    run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
     return run
 
 

@@ -1,7 +1,6 @@
 import os.path
-import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
+from dataclasses import replace
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
@@ -11,32 +10,18 @@ import typer
 
 from ..errors import ConnormError
 from ..io.files import plain_suffix
-from ..io.outputs import check_output_files, writing_text
+from ..io.outputs import writing_text
 from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.cohort import Cohort, Criterion, member_rows
 from ..jobs.earlier import is_link_output, read_link_output
-from ..jobs.inputs import JSON_SUFFIXES, Notes
-from ..jobs.linking import Record, mention_records, prepare
+from ..jobs.inputs import JSON_SUFFIXES
+from ..jobs.linking import prepare
+from ..jobs.records import Record, mention_records
 from ..jobs.results import Tally, reported, write_jsonl
 from ..jobs.workers import link_notes
 from ..pipeline.loading import find_normalizer, set_assertion
 from ..util.progress import progress
-from .options import (
-    Backend,
-    Encoding,
-    IdColumn,
-    JsonLinesInput,
-    NoEncoder,
-    NoTransformers,
-    OtherTerminology,
-    PatientColumn,
-    Processes,
-    ReaderOptions,
-    SavedPipeline,
-    TextColumn,
-    Threshold,
-    chosen_pipeline,
-)
+from .options import ChosenPipeline, GivenNotes, Output, Processes
 from .tables import print_table, printable
 
 _SENTENCES_SHOWN = 3
@@ -48,13 +33,11 @@ class Format(StrEnum):
 
 
 def cohort(
+    notes: GivenNotes,
+    chosen: ChosenPipeline,
     concepts: Annotated[
         list[str], typer.Option("--concept", help="A name or an ID. Repeat it for several.")
     ],
-    inputs: Annotated[
-        list[str] | None,
-        typer.Argument(help="Notes, as `link` takes them, or its earlier output. Default: stdin."),
-    ] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(help="Leave out whoever has this concept.")
     ] = None,
@@ -64,47 +47,31 @@ def cohort(
     current: Annotated[
         bool, typer.Option("--current", help="Do not count historical mentions.")
     ] = False,
-    pipeline: SavedPipeline = None,
-    terminology: OtherTerminology = None,
-    options: ReaderOptions = None,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    patient_column: PatientColumn = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A table or a JSON Lines file.")
-    ] = None,
+    output: Output = None,
     format: Annotated[
         Format | None,
         typer.Option("--format", "-f", show_default="table, or as the output is named"),
     ] = None,
     processes: Processes = 1,
-    jsonl_input: JsonLinesInput = False,
-    threshold: Threshold = None,
-    no_encoder: NoEncoder = False,
-    no_transformers: NoTransformers = False,
-    backend: Backend = None,
-    encoding: Encoding = None,
 ) -> None:
     """List the notes or patients that have a concept, or one under it, as present."""
-    inputs = inputs or []
-    check_output_files([output], [*inputs, terminology, pipeline], pipeline)
+    inputs, encoding = notes.inputs or [], notes.encoding
+    chosen.check_outputs(notes, output)
     suffix = plain_suffix(output) if output else ""
     if format and suffix in (".xlsx", ".parquet"):
         raise ConnormError(f"--format does not fit the name {output}. Leave it out.")
     linked = [i for i in inputs if os.path.isfile(i) and is_link_output(Path(i), encoding)]
     unlinked = [item for item in inputs if item not in linked]
     has_notes = bool(unlinked) or not inputs
-    if not has_notes and (text_column or id_column or threshold is not None):
+    if not has_notes and (notes.text_column or notes.id_column or chosen.threshold is not None):
         raise ConnormError(
             "These notes are linked already. --text-column, --id-column and --threshold go with "
             "`connorm link`."
         )
-    notes = Notes(unlinked, encoding, jsonl_input, text_column, id_column, patient_column)
+    notes = replace(notes, inputs=unlinked)
     if has_notes:
         notes.check(is_a_job=True)
-    nlp = chosen_pipeline(
-        pipeline, terminology, options, no_encoder, threshold, backend, no_transformers
-    )
+    nlp = chosen.load()
     normalizer = find_normalizer(nlp)
     wanted, unwanted = (
         [Criterion.of(c, normalizer) for c in cs or ()] for cs in (concepts, exclude)
@@ -117,7 +84,7 @@ def cohort(
     for verb, criteria in (("Concept", wanted), ("Excluding", unwanted)):
         for criterion in criteria:
             say(f"{verb}: {criterion.describe(normalizer.terminology)}")
-    sources = [_with_patients(Path(path), encoding, bool(patient_column)) for path in linked]
+    sources = [_with_patients(Path(path), encoding, bool(notes.patient_column)) for path in linked]
     if has_notes:
         set_assertion(nlp, True)
         prepare(nlp, [])
@@ -128,7 +95,7 @@ def cohort(
     if suffix in SHEET_SUFFIXES and not format:
         write_sheet(output, member_rows(members), numbers={"mentions": "int64", "notes": "int64"})
     else:
-        with writing_text(output) if output else nullcontext(sys.stdout) as file:
+        with writing_text(output) as file:
             (write_jsonl if is_jsonl else _write_table)(members, file)
     total = f"{found.size_of_input:,} {'patients' if found.has_patients else 'notes'}"
     say(

@@ -9,7 +9,7 @@ from ..io.sheets import write_sheet
 from ..jobs.changes import CHANGE_HEADER, changed_rows
 from ..jobs.columns import open_terms
 from ..pipeline.loading import find_normalizer, is_pipeline, open_pipeline_or_terminology
-from .options import Encoding, NoEncoder, NoTransformers, model_settings
+from .options import Encoding, NoEncoder, NoTransformers, Output, model_settings
 from .tables import print_table
 
 
@@ -18,7 +18,7 @@ def diff(
     new: Annotated[str, typer.Argument(help="Another pipeline or terminology.")],
     terms: Annotated[Path, typer.Argument(help="A table of terms, with a header.")],
     column: Annotated[str | None, typer.Option(help="Its column, if it has several.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Save as a table.")] = None,
+    output: Output = None,
     no_encoder: NoEncoder = False,
     no_transformers: NoTransformers = False,
     encoding: Encoding = None,

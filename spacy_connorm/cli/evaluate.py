@@ -25,7 +25,7 @@ from ..pipeline import ConceptNormalizer
 from ..pipeline.assertion import ConceptAssertion
 from ..pipeline.loading import find_normalizer
 from ..util.progress import progress
-from .options import Backend, Pipeline, Threshold, chosen_pipeline
+from .options import Backend, ChosenPipeline, Pipeline, Threshold
 from .tables import percent, print_table
 
 _TITLES = {
@@ -74,7 +74,7 @@ def evaluate(
     check_output_files([output, html], [pipeline, corpus, against], pipeline)
 
     def run(name: str) -> _Run:
-        nlp = chosen_pipeline(name, None, None, False, threshold, backend)
+        nlp = ChosenPipeline(name, threshold=threshold, backend=backend).load()
         normalizer, docs = find_normalizer(nlp), read_docs(corpus, nlp.vocab)
         own_key, gold_key = normalizer.spans_key, spans_key or normalizer.spans_key
         reads_raw_text = _finds_mentions(nlp) and not inject_gold

@@ -12,15 +12,7 @@ from ..matching.candidates import Answer
 from ..matching.mentions import Mention
 from ..pipeline.loading import find_normalizer
 from ..terminology import Terminology
-from .options import (
-    NoEncoder,
-    NoTransformers,
-    OtherTerminology,
-    ReaderOptions,
-    SavedPipeline,
-    Threshold,
-    chosen_pipeline,
-)
+from .options import ChosenPipeline
 from .tables import print_table, printable
 
 _OPTIONS_SHOWN = 5
@@ -28,21 +20,14 @@ _OPTIONS_SHOWN = 5
 
 def explain(
     mention: Annotated[str, typer.Argument(help="The words of one mention.")],
-    pipeline: SavedPipeline = None,
-    terminology: OtherTerminology = None,
-    options: ReaderOptions = None,
+    chosen: ChosenPipeline,
     context: Annotated[str | None, typer.Option(help="A text that the mention stands in.")] = None,
     label: Annotated[str, typer.Option(help="Its entity label, for label_types.")] = "",
-    threshold: Threshold = None,
-    no_encoder: NoEncoder = False,
-    no_transformers: NoTransformers = False,
 ) -> None:
     """Show each stage's evidence for a mention, and why the winner won."""
     if not mention.strip():
         raise ConnormError('Give a mention, as in: connorm explain "bad headaches"')
-    nlp = chosen_pipeline(
-        pipeline, terminology, options, no_encoder, threshold, no_transformers=no_transformers
-    )
+    nlp = chosen.load()
     normalizer = find_normalizer(nlp)
     normalizer.warm_up()
     read = Mention.of(mention, label, normalizer.linker.rules)

@@ -4,22 +4,17 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from spacy.language import Language
 
 from ..errors import ConnormError
 from ..io.files import plain_suffix
-from ..io.outputs import check_output_files
-from ..jobs.columns import open_terms, write_linked
+from ..jobs.columns import write_linked
 from ..jobs.identity import job_identity
-from ..jobs.inputs import JSON_SUFFIXES, Notes, is_path
+from ..jobs.inputs import JSON_SUFFIXES, is_path
 from ..jobs.journal import journaled
-from ..jobs.linking import Record, mention_records, prepare
+from ..jobs.linking import prepare
 from ..jobs.note import Note
-from ..jobs.results import (
-    Tally,
-    added_columns,
-    reported,
-)
+from ..jobs.records import CONTEXT_COLUMNS, Record, mention_records
+from ..jobs.results import Tally, reported
 from ..jobs.workers import link_notes
 from ..jobs.xrefs import check_sources
 from ..pages import limited, write_links_page
@@ -29,32 +24,13 @@ from ..util.options import as_list
 from ..util.progress import progress
 from ..util.replacing import is_device
 from .code import Code
-from .options import (
-    Assertion,
-    Backend,
-    Encoding,
-    IdColumn,
-    Inputs,
-    JsonLinesInput,
-    NoEncoder,
-    NoTransformers,
-    OtherTerminology,
-    PatientColumn,
-    Processes,
-    ReaderOptions,
-    SavedPipeline,
-    TextColumn,
-    Threshold,
-    chosen_pipeline,
-)
+from .options import Assertion, ChosenPipeline, GivenNotes, Processes
 from .writing import Format, Writer, check_format
 
 
 def link(
-    inputs: Inputs = None,
-    pipeline: SavedPipeline = None,
-    terminology: OtherTerminology = None,
-    options: ReaderOptions = None,
+    notes: GivenNotes,
+    chosen: ChosenPipeline,
     column: Annotated[
         str | None, typer.Option(help="Link this column of a table of terms.")
     ] = None,
@@ -64,8 +40,6 @@ def link(
     xrefs: Annotated[
         str, typer.Option(help="Add these sources' codes, such as UMLS,SNOMEDCT_US.")
     ] = "",
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
     attrs: Annotated[
         str, typer.Option(help="Span attributes to add, such as is_negated,is_family.")
     ] = "",
@@ -79,22 +53,15 @@ def link(
     ] = None,
     html: Annotated[Path | None, typer.Option(help="Write a page with the notes marked.")] = None,
     processes: Processes = 1,
-    jsonl_input: JsonLinesInput = False,
-    threshold: Threshold = None,
-    no_encoder: NoEncoder = False,
-    no_transformers: NoTransformers = False,
-    backend: Backend = None,
-    encoding: Encoding = None,
     assertion: Assertion = None,
-    patient_column: PatientColumn = None,
     code_system: Annotated[
         str | None, typer.Option(help="With --format fhir, the URI of a terminology of your own.")
     ] = None,
     code: Code = None,
 ) -> None:
     """Find the mentions in text and link them to concepts."""
-    inputs, attributes = inputs or [], as_list(attrs or None)
-    check_output_files([output, html], [*inputs, terminology, pipeline], pipeline)
+    inputs, attributes = notes.inputs or [], as_list(attrs or None)
+    chosen.check_outputs(notes, output, html)
     check_format(format, output, code_system)
     if format in (Format.omop, Format.fhir):
         if assertion is False or attributes:
@@ -105,50 +72,29 @@ def link(
     if (sources := as_list(xrefs or None)) and format == Format.omop:
         raise ConnormError("--format omop has no place for --xrefs.")
 
-    def load() -> Language:
-        return chosen_pipeline(
-            pipeline, terminology, options, no_encoder, threshold, backend, no_transformers
-        )
-
     if column is not None:
-        if len(inputs) != 1 or format or (output and plain_suffix(output) in JSON_SUFFIXES):
-            raise ConnormError(
-                "--column takes one table, and writes CSV, TSV, xlsx or Parquet by --output's name."
-            )
-        if (
-            attrs
-            or html
-            or text_column
-            or id_column
-            or patient_column
-            or assertion
-            or processes > 1
-        ):
-            raise ConnormError(
-                "--attrs, --html, --text-column, --id-column, --patient-column, --assertion and "
-                "--processes are for notes. --column links terms."
-            )
-        sheet, terms = open_terms(Path(inputs[0]), column, encoding)
+        if format or (output and plain_suffix(output) in JSON_SUFFIXES):
+            raise ConnormError("--column writes CSV, TSV, xlsx or Parquet, by --output's name.")
+        sheet, terms = notes.terms(column, attrs or html or assertion or processes > 1)
         details = [sheet.column(title) for title in as_list(with_columns or None)]
-        write_linked(output, find_normalizer(load()), sheet, [terms, *details], sources)
+        write_linked(output, find_normalizer(chosen.load()), sheet, [terms, *details], sources)
         return
     if with_columns:
         raise ConnormError("--with-columns adds to the terms of --column. Name that column too.")
 
-    notes = Notes(inputs, encoding, jsonl_input, text_column, id_column, patient_column)
     notes.check(is_a_job=bool(output))
     shown = limited(notes) if html else None
-    nlp = load()
+    nlp = chosen.load()
     set_assertion(nlp, assertion)
     prepare(nlp, attributes, is_brief=notes.are_typed and processes == 1)
 
     def linked(some: Iterable[Note]) -> Iterator[Record]:
-        records = link_notes(nlp, some, partial(mention_records, attributes=attributes), processes)
+        records = link_notes(nlp, some, partial(mention_records, attrs=attributes), processes)
         return reported(progress(records, "Linking", "notes") if output else records)
 
     tally, titled = Tally(), len(inputs) != 1 or is_path(inputs[0])
     concepts = find_normalizer(nlp).terminology
-    added = added_columns(attributes, has_assertion(nlp), bool(patient_column))
+    added = CONTEXT_COLUMNS * has_assertion(nlp) + ["patient"] * bool(notes.patient_column)
     added += ["label"] * has_clinical_types(concepts)
     check_sources(concepts, sources)
     write = Writer(output, format, concepts, attributes, added, titled, code_system, sources).write
@@ -160,8 +106,12 @@ def link(
         else:
             typer.echo(f"Wrote {html}")
     elif output and not is_device(output):
-        chosen = {"--attrs": attributes, "--threshold": threshold, "--backend": backend}
-        identity = job_identity(notes, nlp, code or (), chosen)
+        options = {
+            "--attrs": attributes,
+            "--threshold": chosen.threshold,
+            "--backend": chosen.backend,
+        }
+        identity = job_identity(notes, nlp, code or (), options)
         with journaled(output, identity, notes, linked) as finished:
             write(tally.count(finished))
         what = "the Conditions" if format == Format.fhir else f"{tally.mentions:,} mentions"

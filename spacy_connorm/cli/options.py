@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,29 +10,13 @@ import spacy
 import typer
 
 from ..errors import ConnormError
+from ..io.outputs import check_output_files
+from ..io.sheets import Sheet
+from ..jobs.columns import open_terms
+from ..jobs.inputs import Notes
 from ..pipeline.loading import check_output, find_normalizer, load_pipeline, new_pipeline
 
 Pipeline = Annotated[str, typer.Argument(help="A pipeline's folder or package name.")]
-SavedPipeline = Annotated[
-    str | None, typer.Option("--pipeline", "-p", help="A pipeline's folder or package name.")
-]
-OtherTerminology = Annotated[
-    str | None,
-    typer.Option("--terminology", "-t", help="Link to this one instead.", show_default="hpo"),
-]
-Inputs = Annotated[
-    list[str] | None,
-    typer.Argument(help="Text, folders, or text, JSON Lines and table files. Default: stdin."),
-]
-TextColumn = Annotated[
-    str | None, typer.Option(help="The column or JSON key of the notes.", show_default="text")
-]
-IdColumn = Annotated[
-    str | None, typer.Option(help="The column or JSON key of their IDs.", show_default="id")
-]
-PatientColumn = Annotated[
-    str | None, typer.Option(help="The column or JSON key of the patients' IDs.")
-]
 Assertion = Annotated[
     bool | None,
     typer.Option(
@@ -40,12 +25,10 @@ Assertion = Annotated[
         show_default="in a new English pipeline",
     ),
 ]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")]
 Processes = Annotated[int, typer.Option(min=1, help="Link notes in this many.")]
 OutputOrInPlace = Annotated[
     Path | None, typer.Option("--output", "-o", help="Save here.", show_default="in place")
-]
-JsonLinesInput = Annotated[
-    bool, typer.Option("--jsonl-input", help="The input is JSON Lines, whatever its name.")
 ]
 Language = Annotated[str, typer.Option(help="spaCy's code for the text's language.")]
 Encoding = Annotated[str | None, typer.Option(help="The input's encoding, such as cp1252.")]
@@ -100,25 +83,77 @@ def model_settings(no_encoder: bool, no_transformers: bool) -> dict[str, Any]:
     return {"transformers": not no_transformers} | ({"encoder": None} if no_encoder else {})
 
 
-def chosen_pipeline(
-    pipeline: str | None,
-    terminology: str | None,
-    options: list[str] | None,
-    no_encoder: bool,
-    threshold: float | None = None,
-    backend: str | None = None,
-    no_transformers: bool = False,
-) -> spacy.Language:
-    if pipeline and (terminology or options or no_encoder or no_transformers):
-        raise ConnormError("A saved pipeline has its own terminology and encoder. Give it alone.")
-    config = {"terminology": terminology_source(terminology or "hpo", options, None)}
-    config |= model_settings(no_encoder, no_transformers)
-    nlp = load_pipeline(pipeline) if pipeline else new_pipeline(config)
-    if threshold is not None:
-        find_normalizer(nlp).threshold = threshold
-    if backend:
-        find_normalizer(nlp).linker.use_backend(backend)
-    return nlp
+@dataclass(frozen=True)
+class ChosenPipeline:
+    """The options that name a saved pipeline, or describe a new one."""
+
+    pipeline: Annotated[
+        str | None, typer.Option("--pipeline", "-p", help="A pipeline's folder or package name.")
+    ] = None
+    terminology: Annotated[
+        str | None,
+        typer.Option("--terminology", "-t", help="Link to this one instead.", show_default="hpo"),
+    ] = None
+    options: ReaderOptions = None
+    threshold: Threshold = None
+    no_encoder: NoEncoder = False
+    no_transformers: NoTransformers = False
+    backend: Backend = None
+
+    def load(self) -> spacy.Language:
+        is_described = self.terminology or self.options or self.no_encoder or self.no_transformers
+        if self.pipeline and is_described:
+            raise ConnormError(
+                "A saved pipeline has its own terminology and encoder. Give it alone."
+            )
+        config = {"terminology": terminology_source(self.terminology or "hpo", self.options, None)}
+        config |= model_settings(self.no_encoder, self.no_transformers)
+        nlp = load_pipeline(self.pipeline) if self.pipeline else new_pipeline(config)
+        if self.threshold is not None:
+            find_normalizer(nlp).threshold = self.threshold
+        if self.backend:
+            find_normalizer(nlp).linker.use_backend(self.backend)
+        return nlp
+
+    def check_outputs(self, notes: Notes, *outputs: Path | None) -> None:
+        inputs = [*(notes.inputs or ()), self.terminology, self.pipeline]
+        check_output_files(outputs, inputs, self.pipeline)
+
+
+@dataclass(frozen=True)
+class GivenNotes(Notes):
+    """The options that say where the notes are."""
+
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(help="Text, folders, or text, JSON Lines and table files. Default: stdin."),
+    ] = None
+    encoding: Encoding = None
+    jsonl_input: Annotated[
+        bool, typer.Option("--jsonl-input", help="The input is JSON Lines, whatever its name.")
+    ] = False
+    text_column: Annotated[
+        str | None, typer.Option(help="The column or JSON key of the notes.", show_default="text")
+    ] = None
+    id_column: Annotated[
+        str | None, typer.Option(help="The column or JSON key of their IDs.", show_default="id")
+    ] = None
+    patient_column: Annotated[
+        str | None, typer.Option(help="The column or JSON key of the patients' IDs.")
+    ] = None
+
+    def terms(self, column: str, has_other_options: object) -> tuple[Sheet, int]:
+        """The one table that --column goes with, and where that column stands."""
+        if (
+            not self.inputs
+            or len(self.inputs) > 1
+            or any(self.titles.values())
+            or has_other_options
+        ):
+            raise ConnormError(
+                "--column takes one table, and none of the options that are for notes."
+            )
+        return open_terms(Path(self.inputs[0]), column, self.encoding)
 
 
 def where_to_save(pipeline: str, output: Path | None) -> Path:

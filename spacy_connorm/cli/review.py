@@ -9,8 +9,7 @@ from ..errors import ConnormError
 from ..io.files import plain_suffix
 from ..io.outputs import check_output_files
 from ..io.sheets import SHEET_SUFFIXES, write_sheet
-from ..jobs.columns import column_mentions, open_terms
-from ..jobs.inputs import Notes
+from ..jobs.columns import column_mentions
 from ..jobs.linking import prepare
 from ..jobs.results import Tally, reported
 from ..jobs.review import read_corrections, review_rows, with_examples
@@ -18,61 +17,41 @@ from ..jobs.workers import link_notes
 from ..pipeline.loading import editing, find_normalizer, set_assertion
 from ..util.progress import progress
 from .options import (
+    ChosenPipeline,
     Encoding,
-    IdColumn,
-    Inputs,
-    JsonLinesInput,
-    NoEncoder,
-    NoTransformers,
-    OtherTerminology,
+    GivenNotes,
     OutputOrInPlace,
     Pipeline,
     Processes,
-    ReaderOptions,
-    SavedPipeline,
-    TextColumn,
-    chosen_pipeline,
     where_to_save,
 )
 
 
 def review(
+    notes: GivenNotes,
+    chosen: ChosenPipeline,
     output: Annotated[Path, typer.Option("--output", "-o", help="An xlsx, CSV or TSV file.")],
-    inputs: Inputs = None,
-    pipeline: SavedPipeline = None,
-    terminology: OtherTerminology = None,
-    options: ReaderOptions = None,
     limit: Annotated[int, typer.Option(min=1, help="The most mentions to list.")] = 200,
     column: Annotated[str | None, typer.Option(help="Review this column of terms.")] = None,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
     processes: Processes = 1,
-    jsonl_input: JsonLinesInput = False,
-    no_encoder: NoEncoder = False,
-    no_transformers: NoTransformers = False,
-    encoding: Encoding = None,
 ) -> None:
     """Write the least certain mentions, weighted by frequency, to a sheet for `correct`."""
-    inputs, tally = inputs or [], Tally()
     if plain_suffix(output) not in SHEET_SUFFIXES:
         raise ConnormError(f"{output} must be named .xlsx, .csv or .tsv.")
     if output.exists():
         raise ConnormError(f"{output} exists, and may hold corrections. Name another file.")
-    check_output_files([output], [], pipeline)
-    if column is not None and (len(inputs) != 1 or text_column or id_column or processes > 1):
-        raise ConnormError("--column takes one table, and none of the options for notes.")
-    notes = Notes(inputs, encoding, jsonl_input, text_column, id_column)
-    table = open_terms(Path(inputs[0]), column, encoding) if column is not None else None
+    chosen.check_outputs(notes, output)
+    table = notes.terms(column, processes > 1) if column is not None else None
     if not table:
         notes.check(is_a_job=True)
-    nlp = chosen_pipeline(
-        pipeline, terminology, options, no_encoder, no_transformers=no_transformers
-    )
+    nlp, tally = chosen.load(), Tally()
     set_assertion(nlp, False)
-    prepare(nlp, [], needs_mentions=not table)
+    prepare(nlp, needs_mentions=not table)
     records = tally.count(reported(link_notes(nlp, notes, with_examples, processes)))
     mentions = (
-        column_mentions(nlp, *table) if table else (m for r in records for m in r["mentions"])
+        column_mentions(find_normalizer(nlp), *table)
+        if table
+        else (m for r in records for m in r["mentions"])
     )
     rows = list(review_rows(progress(mentions, "Linking", "mentions"), limit))
     write_sheet(output, rows, numbers={"count": "int64", "score": "float64"})

@@ -1,9 +1,7 @@
 """The formats of `connorm link`."""
 
 import re
-import sys
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -14,11 +12,10 @@ from ..io.files import plain_suffix
 from ..io.outputs import writing_text
 from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.fhir import conditions
-from ..jobs.flags import status
 from ..jobs.inputs import JSON_SUFFIXES
-from ..jobs.linking import Record
 from ..jobs.omop import NOTE_NLP_TYPES, note_nlp_rows
-from ..jobs.results import attribute_cells, column_types, mention_rows, write_jsonl
+from ..jobs.records import Record, attr_cells, status_words
+from ..jobs.results import write_jsonl, write_mentions
 from ..jobs.xrefs import with_xrefs
 from ..terminology import Terminology
 from ..terminology.presets import CLINICAL_TYPES
@@ -67,10 +64,9 @@ class Writer:
             rows = note_nlp_rows(records, self.terminology, needs_integers=suffix == ".parquet")
             write_sheet(self.output, rows, numbers=NOTE_NLP_TYPES)
         elif self.format is None and suffix in SHEET_SUFFIXES:
-            rows = mention_rows(records, [*self.attributes, *self.xref_sources], self.added)
-            write_sheet(self.output, rows, numbers=column_types(self.added))
+            write_mentions(self.output, records, [*self.attributes, *self.xref_sources], self.added)
         else:
-            with writing_text(self.output) if self.output else nullcontext(sys.stdout) as file:
+            with writing_text(self.output) as file:
                 if self.format == Format.fhir:
                     settings = self.terminology, self.code_system, self.xref_sources
                     write_jsonl(conditions(records, *settings), file)
@@ -88,17 +84,20 @@ def _write_tables(records: Iterable[Record], file: TextIO, titled: bool) -> None
         if not mentions:
             print("Failed." if record["error"] else "No mentions found.", file=file)
             continue
-        columns = {
-            "Mention": [mention["text"] for mention in mentions],
-            "Type": [m["label"] if m["label"] in CLINICAL_TYPES else "" for m in mentions],
-            "ID": [" | ".join(mention["cuis"]) or "-" for mention in mentions],
-            "UMLS": [next(iter(mention["umls"]), "") for mention in mentions],
-            "Concept": [mention["name"] or "CUI-less" for mention in mentions],
-            "Score": [f"{mention['score']:.2f}" for mention in mentions],
-        }
-        rows = [attribute_cells(mention) for mention in mentions]
-        columns |= dict(zip(mentions[0]["attrs"], map(list, zip(*rows, strict=True)), strict=True))
-        columns.setdefault("Status", list(map(status, mentions)))
-        columns = {title: cells for title, cells in columns.items() if any(cells)}
+        rows = list(map(_terminal_cells, mentions))
+        titles = [title for title in rows[0] if any(row[title] for row in rows)]
         dimmed = {row for row, m in enumerate(mentions) if not m.get("is_present", True)}
-        print_table(list(columns), zip(*columns.values(), strict=True), file, dimmed)
+        print_table(titles, ([row[title] for title in titles] for row in rows), file, dimmed)
+
+
+def _terminal_cells(mention: Record) -> dict[str, str]:
+    return {
+        "Mention": mention["text"],
+        "Type": mention["label"] if mention["label"] in CLINICAL_TYPES else "",
+        "ID": " | ".join(mention["cuis"]) or "-",
+        "UMLS": next(iter(mention["umls"]), ""),
+        "Concept": mention["name"] or "CUI-less",
+        "Score": f"{mention['score']:.2f}",
+        **attr_cells(mention),
+        "Status": ", ".join(status_words(mention)),
+    }

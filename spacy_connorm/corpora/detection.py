@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import ConnormError
-from ..io.files import open_input, plain_suffix
+from ..io.files import first_lines, plain_suffix
 from ..io.json_records import Record, is_json, read_records
 from ..io.sheets import header_key, open_sheet
 from ..io.sheets.workbook import WORKBOOK_SUFFIXES
@@ -16,12 +16,10 @@ from .usagi import is_usagi_header
 
 _BY_SUFFIX = {".ann": "brat", ".norm": "mcn", ".xml": "bioc"}
 _BY_START = {
-    "pubtator": re.compile(rb"[^|\t\n]+\|t\|"),
-    "gsc": re.compile(rb"\S+\r?\n[^\t\n]+\n\d+\t\d+\t"),
+    "pubtator": re.compile(r"[^|\t\n]+\|t\|"),
+    "gsc": re.compile(r"\S+\n[^\t\n]+\n\d+\t\d+\t"),
 }
 _BY_HEADER = {"bc8": is_bc8_header, "usagi": is_usagi_header}
-_HEAD_BYTES = 50_000
-_HEADER_WITHIN = 100
 
 
 def detect_format(file: Path) -> str | None:
@@ -33,27 +31,17 @@ def detect_format(file: Path) -> str | None:
             return _json_format(next(read_records(file), ("", {}))[1])
         # BioC's reader says what is wrong with it.
         return "bioc"
-    if suffix in (".parquet", *WORKBOOK_SUFFIXES):
-        with suppress(ConnormError):
-            sheet = open_sheet(file, lambda keys: _table_format(keys) is not None)
-            return _table_format([header_key(title) for title in sheet.header]) or _coded(file)
-        return None
-    if is_share_file(file):
-        return "share"
-    with open_input(file) as opened:
-        head = opened.read(_HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    for name, start in _BY_START.items():
-        if start.match(head):
-            return name
-    lines = head.decode("ascii", "ignore").splitlines()[:_HEADER_WITHIN]
-    rows = [[header_key(cell) for cell in re.split("[\t,;|]", line)] for line in lines]
-    found = next(filter(None, map(_table_format, rows)), None)
-    return found or (_coded(file) if any(map(has_coded_keys, rows)) else None)
-
-
-def _coded(table: Path) -> str | None:
+    if suffix not in (".parquet", *WORKBOOK_SUFFIXES):
+        if is_share_file(file):
+            return "share"
+        head = "\n".join(first_lines(file)).lstrip()
+        for name, start in _BY_START.items():
+            if start.match(head):
+                return name
     with suppress(ConnormError):
-        return "coded" if is_coded_table(table) else None
+        sheet = open_sheet(file, lambda keys: _table_format(keys) is not None)
+        found = _table_format([header_key(title) for title in sheet.header])
+        return found or ("coded" if is_coded_table(file) else None)
     return None
 
 

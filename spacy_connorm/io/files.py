@@ -1,11 +1,12 @@
 """Reading users' files."""
 
-import gzip
 import hashlib
 import io
 import json
+import logging
 import lzma
 import os.path
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,13 +14,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, AnyStr
 
-import smart_open
+from smart_open.compression import compression_wrapper
 
 from ..errors import ConnormError
 
+logger = logging.getLogger("spacy_connorm")
+
 DEFAULT_ENCODING = "utf-8-sig"
 MAX_LINE_LENGTH = 10_000_000
-_HEAD_BYTES = 50_000
+_HEAD_BYTES, _SAMPLE_BYTES = 50_000, 4_000_000
 
 # A file on disk, or in a zip archive.
 File = Path | zipfile.Path
@@ -33,16 +36,12 @@ def open_input(
     if not path.is_file():
         problem = "is a folder, not a file" if path.is_dir() else "does not exist"
         raise ConnormError(f"{path} {problem}. Check the path.")
-    mode, newline = ("r", "") if encoding else ("rb", None)
     try:
         with (
-            smart_open.open(
-                path.absolute(), mode, encoding=encoding, errors=errors, newline=newline
-            )
-            if isinstance(path, Path)
-            else _open_member(path, encoding, errors)
-        ) as file:
-            yield file
+            _open_bytes(path) as packed,
+            compression_wrapper(packed, "rb", filename=path.name.lower()) as file,
+        ):
+            yield io.TextIOWrapper(file, encoding, errors, newline="") if encoding else file
     except UnicodeError:
         raise ConnormError(
             f"{path} is not {str(encoding or 'utf-8').removesuffix('-sig')} text. Save it as "
@@ -61,17 +60,40 @@ def open_input(
         raise ConnormError(f"{path} cannot be read: {error}.") from None
 
 
-@contextmanager
-def _open_member(path: zipfile.Path, encoding: str | None, errors: str | None) -> Iterator[Any]:
+def _open_bytes(path: File) -> IO[bytes]:
     try:
-        member = path.open("rb")
+        return path.open("rb")
     except RuntimeError:
         raise ConnormError(
             f"{path} has a password, or is packed in a way that cannot be read. Unpack the archive."
         ) from None
-    with member:
-        data: Any = gzip.GzipFile(fileobj=member) if path.name.lower().endswith(".gz") else member
-        yield io.TextIOWrapper(data, encoding, errors, newline="") if encoding else data
+
+
+def encoding_of(path: File) -> str:
+    """Windows saves text as UTF-8, as UTF-16 or in its Western code page."""
+    with open_input(path) as file:
+        sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
+        sample += file.read(len(sample) % 2)
+    found = decoded(sample).original_encoding
+    if found in ("cp1252", "latin-1"):
+        logger.warning(
+            "%s is not UTF-8, and is read as %s. The encoding option sets it.", path, found
+        )
+    return (
+        DEFAULT_ENCODING if found in (None, "utf-8") else re.sub(r"(?<=16|32)[lb]e", "", str(found))
+    )
+
+
+def decoded(data: bytes) -> Any:
+    """The one guess at an encoding: `original_encoding`, and the text as `unicode_markup`."""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+
+
+def encodable(text: str) -> str:
+    """JSON can spell half of an emoji, which UTF-8 cannot."""
+    return text.encode("utf-8", "replace").decode()
 
 
 def read_lines(
@@ -90,9 +112,9 @@ def limited_lines(file: IO[AnyStr], path: File) -> Iterator[AnyStr]:
 
 
 def first_lines(path: File) -> list[str]:
-    """The ASCII of the first filled lines, which is all that tells formats apart."""
+    """The first filled lines, which tell formats apart."""
     with open_input(path) as file:
-        text = file.read(_HEAD_BYTES).decode("ascii", "ignore").replace("\0", "")
+        text = decoded(file.read(_HEAD_BYTES)).unicode_markup or ""
     return [line for line in text.splitlines() if line.strip()] or [""]
 
 
@@ -106,13 +128,11 @@ def parse_json(data: str | bytes, source: str, lines_before: int) -> Any:
 def json_errors(source: str, lines_before: int = 0) -> Iterator[None]:
     try:
         yield
-    except ConnormError:
+    except (ConnormError, UnicodeError):
         raise
     except json.JSONDecodeError as error:
         line = lines_before + error.lineno
         raise ConnormError(f"{source}, line {line}: not valid JSON. {error.msg}.") from None
-    except UnicodeError:
-        raise ConnormError(f"{source} is not UTF-8, as JSON must be. Save it as UTF-8.") from None
     except (RecursionError, ValueError):
         raise ConnormError(f"{source} is nested too deeply, or has too long a number.") from None
     except MemoryError:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..errors import ConnormError
+from .files import encodable
 
 
 def text(record: dict[str, Any], field: str) -> str:
@@ -45,8 +46,7 @@ def flag(record: dict[str, Any], field: str, default: bool = False) -> bool:
 def _as_text(value: Any, field: str) -> str:
     if isinstance(value, dict | list | bool):
         raise ConnormError(f"{field} must be text.")
-    # JSON can spell half of an emoji, which UTF-8 cannot.
-    return "" if value is None else str(value).encode("utf-8", "replace").decode()
+    return "" if value is None else encodable(str(value))
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ConnormError
-from .files import first_lines, json_errors, limited_lines, open_input, parse_json, plain_suffix
+from .files import (
+    encoding_of,
+    first_lines,
+    json_errors,
+    limited_lines,
+    open_input,
+    parse_json,
+    plain_suffix,
+)
 from .sizes import checked_size
 
 MAX_JSON_BYTES = 10**9
@@ -37,9 +45,7 @@ def read_records(path: Path) -> Iterator[tuple[str, Record]]:
 
 
 def _streamed(path: Path) -> Iterator[tuple[int, Any]]:
-    with open_input(path) as file:
-        encoding = json.detect_encoding(file.read(4))
-    with open_input(path, encoding) as file, json_errors(str(path)):
+    with open_input(path, encoding_of(path)) as file:
         for number, line in enumerate(limited_lines(file, path), 1):
             if line.strip():
                 yield number, parse_json(line.strip(), str(path), number - 1)
@@ -53,9 +59,8 @@ def _parsed_whole(path: Path) -> Iterator[tuple[int, Any]]:
             "as JSON Lines."
         )
     decoder, line, start, end = json.JSONDecoder(parse_float=str), 1, 0, 0
-    with open_input(path) as file, json_errors(str(path)):
+    with open_input(path, encoding_of(path)) as file, json_errors(str(path)):
         data = file.read()
-        data = data.decode(json.detect_encoding(data))
         while filled := _FILLED.search(data, end):
             line += data.count("\n", start, filled.start())
             start = filled.start()

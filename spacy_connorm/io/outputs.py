@@ -2,6 +2,7 @@
 
 import json
 import os.path
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,8 +41,11 @@ def check_output_files(
 
 
 @contextmanager
-def writing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """Write a text file whole or not at all, gzipped if its name says so."""
+def writing_text(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Write a text file whole or not at all, gzipped if its name says so, or standard output."""
+    if path is None:
+        yield sys.stdout
+        return
     with (
         replacing(path) as draft,
         smart_open.open(draft, "w", encoding=encoding, errors="replace", newline="") as file,
@@ -50,5 +54,5 @@ def writing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 
 def write_json(path: Path, value: Any) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8")
+    with writing_text(path) as file:
+        file.write(json.dumps(value, indent=1) + "\n")

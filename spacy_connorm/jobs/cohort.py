@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import ConnormError
 from ..pipeline import ConceptNormalizer
 from ..terminology import Terminology
-from .linking import Record
+from .records import Record
 
 # A mistyped ID must not be linked as if it were a name.
 _LOOKS_LIKE_AN_ID = re.compile(r"\w+:\S+|[A-Z]?\d{4,}|[A-Z]\d\d\.\w+")

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from spacy.language import Language
 from spacy.util import minibatch
 
 from ..errors import ConnormError
@@ -13,7 +12,7 @@ from ..linking.result import Link
 from ..pipeline import ConceptNormalizer
 from ..terminology import Terminology
 from ..util.progress import progress
-from .linking import Record, link_terms
+from .records import Record, term_record
 from .xrefs import check_sources, codes_in
 
 _ROWS_PER_BATCH = 1000
@@ -34,12 +33,12 @@ def open_terms(path: Path, column: str | None, encoding: str | None) -> tuple[Sh
     return sheet, sheet.column(column)
 
 
-def column_mentions(nlp: Language, sheet: Sheet, column: int) -> Iterator[Record]:
+def column_mentions(normalizer: ConceptNormalizer, sheet: Sheet, column: int) -> Iterator[Record]:
     """Each row's term as the record of a mention."""
     terms = (" ".join(cells[column].split()) for _, cells in sheet.rows())
     for texts in minibatch(terms, _ROWS_PER_BATCH):
-        for text, record in zip(texts, link_terms(nlp, texts), strict=True):
-            yield record | {"text": text}
+        for text, link in zip(texts, normalizer.normalize(texts), strict=True):
+            yield term_record(link, normalizer.terminology) | {"text": text}
 
 
 def write_linked(

@@ -9,7 +9,7 @@ from ..errors import ConnormError
 from ..io.files import DEFAULT_ENCODING, open_input, plain_suffix, read_lines
 from ..io.sheets import SHEET_SUFFIXES, Sheet, header_key, open_sheet
 from .inputs import JSON_SUFFIXES
-from .linking import Record
+from .records import Record
 
 _OWN_COLUMNS = {"note", "start", "end", "conceptid"}
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}

@@ -11,7 +11,7 @@ from typing import Any
 from ..terminology import Terminology
 from ..terminology.code_systems import codes_of, system_and_code
 from ..terminology.kinds import is_finding
-from .linking import Record
+from .records import Record
 from .xrefs import codes_in
 
 logger = logging.getLogger("spacy_connorm")

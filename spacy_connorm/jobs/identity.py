@@ -4,6 +4,7 @@ import hashlib
 import json
 import os.path
 from collections.abc import Iterable
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -25,12 +26,10 @@ def job_identity(
     """Each part under the name that a user knows it by. The journal checks the notes' texts."""
     normalizers = [c for _, c in nlp.pipeline if isinstance(c, ConceptNormalizer)]
     return {
-        "inputs": [os.path.abspath(item) if is_path(item) else item for item in notes.arguments],
-        "--encoding": notes.encoding,
-        "--jsonl-input": notes.jsonl,
-        "--text-column": notes.text_column,
-        "--id-column": notes.id_column,
-        "--patient-column": notes.patient_column,
+        **{
+            f"--{own.name.replace('_', '-')}": getattr(notes, own.name) for own in fields(notes)[1:]
+        },
+        "inputs": [os.path.abspath(i) if is_path(i) else i for i in notes.inputs or ()],
         "--code": list(map(contents, code)),
         # As it was read, since a reader also opens the files that options name, and their siblings.
         "terminology": [_arrays_digest(c.terminology.state()) for c in normalizers],

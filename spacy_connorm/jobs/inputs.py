@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import ConnormError
+from ..errors import ConnormError, located
 from ..io.files import (
     DEFAULT_ENCODING,
     MAX_LINE_LENGTH,
@@ -19,9 +19,8 @@ from ..io.files import (
     parse_json,
     plain_suffix,
 )
-from ..io.sheets import header_key
 from ..io.sheets.reading import TABLE_SUFFIXES
-from .note import MAX_NOTE_LENGTH, TOO_LONG, Note
+from .note import MAX_NOTE_LENGTH, NO_PATIENT, TOO_LONG, Note, Titles, find_columns, note_of
 from .note_tables import table_notes
 
 logger = logging.getLogger("spacy_connorm")
@@ -48,26 +47,30 @@ def is_path(argument: str) -> bool:
 class Notes:
     """The notes that a command's arguments stand for, streamed in a fixed order."""
 
-    arguments: Sequence[str]
+    inputs: Sequence[str] | None
     encoding: str | None = None
-    jsonl: bool = False
+    jsonl_input: bool = False
     text_column: str | None = None
     id_column: str | None = None
     patient_column: str | None = None
 
     @property
+    def titles(self) -> Titles:
+        return {"text": self.text_column, "id": self.id_column, "patient": self.patient_column}
+
+    @property
     def are_typed(self) -> bool:
         """Whether the arguments are the notes themselves."""
-        return not any(item == "-" or is_path(item) for item in self.arguments or ["-"])
+        return not any(item == "-" or is_path(item) for item in self.inputs or ["-"])
 
     def check(self, is_a_job: bool) -> None:
         """Find the faults that need no reading, before any work is done.
 
         is_a_job: Whether a lone word is more likely a mistyped folder than a note.
         """
-        if not self.arguments and sys.stdin.isatty():
+        if not self.inputs and sys.stdin.isatty():
             raise ConnormError('Give some text or files, as in: connorm link "bad headaches"')
-        for number, argument in enumerate(self.arguments, 1):
+        for number, argument in enumerate(self.inputs or (), 1):
             is_lone_word = is_a_job and len(argument.split()) == 1
             if argument == "-" or not (is_path(argument) or is_lone_word or self.text_column):
                 continue
@@ -81,20 +84,20 @@ class Notes:
                     f"{argument} holds no .txt, .jsonl or .parquet files. Its CSV, TSV and xlsx "
                     "files are read with --text-column."
                 )
-            if plain_suffix(path) in _OTHER_SUFFIXES and not self.jsonl:
+            if plain_suffix(path) in _OTHER_SUFFIXES and not self.jsonl_input:
                 raise ConnormError(
                     f"{argument} is not plain text. Save it as text or as JSON Lines, which take "
                     "the extension .jsonl or the option --jsonl-input."
                 )
             if plain_suffix(path) in TABLE_SUFFIXES:
-                next(self._from_table(path), None)
+                next(table_notes(path, self.titles, self.encoding), None)
 
     def __iter__(self) -> Iterator[Note]:
         for note in self._all():
-            yield note.of_patient(None) if self.patient_column and note.patient is None else note
+            yield note.failed(NO_PATIENT) if self.patient_column and note.patient is None else note
 
     def _all(self) -> Iterator[Note]:
-        for number, argument in enumerate(self.arguments or ["-"], 1):
+        for number, argument in enumerate(self.inputs or ["-"], 1):
             if argument == "-":
                 yield from self._from_standard_input()
             elif not is_path(argument):
@@ -119,13 +122,13 @@ class Notes:
             kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in skipped.most_common(5))
             logger.warning("Files in %s that were not read: %s.", path, kinds)
 
-    def _from_table(self, path: Path) -> Iterator[Note]:
-        columns = self.text_column, self.id_column
-        return table_notes(path, *columns, self.encoding, self.patient_column)
-
     def _from_file(self, path: Path) -> Iterator[Note]:
         is_table, rest = plain_suffix(path) in TABLE_SUFFIXES, ""
-        notes = self._from_table(path) if is_table else self._from_text_file(path)
+        notes = (
+            table_notes(path, self.titles, self.encoding)
+            if is_table
+            else self._from_text_file(path)
+        )
         try:
             for note in notes:
                 yield note
@@ -134,7 +137,7 @@ class Notes:
             yield Note(str(path), "", f"{error}{rest}")
 
     def _from_text_file(self, path: Path) -> Iterator[Note]:
-        is_jsonl = self.jsonl or plain_suffix(path) in _JSON_LINES
+        is_jsonl = self.jsonl_input or plain_suffix(path) in _JSON_LINES
         # One line's wrong bytes must not cost the other lines.
         errors = "surrogateescape" if is_jsonl else "strict"
         with open_input(path, self.encoding or DEFAULT_ENCODING, errors) as file:
@@ -146,7 +149,7 @@ class Notes:
             stdin.reconfigure(
                 encoding=self.encoding or DEFAULT_ENCODING, errors="strict", newline=""
             )
-            yield from self._from_stream("stdin", stdin, self.jsonl)
+            yield from self._from_stream("stdin", stdin, self.jsonl_input)
         except (UnicodeError, LookupError):
             raise ConnormError(
                 "Standard input has another encoding. Name it with --encoding."
@@ -182,23 +185,10 @@ class Notes:
                 f"{place}: JSON Lines has one whole object on each line, and no list around them."
             )
         record = parse_json(line, source, number - 1)
-        text_key, id_key = self.text_column or "text", self.id_column or "id"
         fields = record if isinstance(record, dict) else {}
-        fields = {header_key(key): value for key, value in fields.items()} | fields
-        text_key, id_key = (k if k in fields else header_key(k) for k in (text_key, id_key))
-        if self.id_column and id_key not in fields:
-            raise ConnormError(f'{place}: there is no "{self.id_column}". Check --id-column.')
-        note = Note.of(f"{source}:{number}", fields.get(text_key), fields.get(id_key))
-        if patient_key := self.patient_column:
-            if patient_key not in fields and (patient_key := header_key(patient_key)) not in fields:
-                cause = f'there is no "{self.patient_column}". Check --patient-column.'
-                return note._replace(text="", error=f"{place}: {cause}")
-            note = note.of_patient(fields[patient_key])
-        if text_key not in fields:
-            key = self.text_column or "text"
-            cause = f'expected an object with a "{key}" string. --text-column names another key.'
-            return note._replace(error=f"{place}: {cause}")
-        return note
+        with located(place):
+            columns = find_columns(list(fields), self.titles)
+        return note_of(f"{source}:{number}", list(fields.values()), columns)
 
 
 def _lines(file: IO[str]) -> Iterator[str | None]:

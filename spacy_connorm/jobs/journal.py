@@ -13,8 +13,8 @@ from typing import Any, BinaryIO
 from ..errors import ConnormError
 from ..util.locking import locked
 from ..util.permissions import private
-from .linking import Record
 from .note import Note
+from .records import Record
 
 logger = logging.getLogger("spacy_connorm")
 

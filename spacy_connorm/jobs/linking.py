@@ -2,29 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 
 from ..errors import ConnormError
+from ..io.files import encodable
 from ..pipeline import ConceptAssertion, ConceptNormalizer
 from ..pipeline.loading import find_normalizer
 from ..pipeline.tokenizer import has_long_run, in_pieces
-from ..terminology import Terminology
-from .flags import assertion_fields
 from .note import TOO_LONG, Note
+from .records import Record, check_attrs
 
-Record = dict[str, Any]
 Describe = Callable[[Doc, ConceptNormalizer], list[Record]]
 
 _NOTES_PER_BATCH = 64
 _CHARACTERS_PER_BATCH = 200_000
-_CANDIDATES = 5
 
 
 def prepare(
-    nlp: Language, attributes: Sequence[str], needs_mentions: bool = True, is_brief: bool = False
+    nlp: Language, attrs: Sequence[str] = (), needs_mentions: bool = True, is_brief: bool = False
 ) -> None:
     """Meet the faults of the set-up now, so that they are not taken for faults of the notes.
 
@@ -36,19 +33,10 @@ def prepare(
             "The pipeline has no spotter or NER to find mentions. It can link a table's column of "
             "terms."
         )
-    check_attributes(attributes)
+    check_attrs(attrs)
     if not is_brief:
         normalizer.warm_up()
     nlp("A first note.")
-
-
-def check_attributes(attributes: Sequence[str]) -> None:
-    for name in attributes:
-        if not (Span.has_extension(name) or hasattr(Span, name)):
-            raise ConnormError(
-                f"Spans have no attribute {name!r}. The pipeline needs the component that sets it, "
-                "such as concept_assertion, medspacy_context or negex."
-            )
 
 
 def batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
@@ -78,7 +66,7 @@ def link_batch(nlp: Language, notes: Sequence[Note], describe: Describe) -> list
 def _link(nlp: Language, notes: Sequence[Note], describe: Describe) -> list[Record]:
     if any(len(note.text) > nlp.max_length for note in notes):
         raise ConnormError(TOO_LONG.format(nlp.max_length))
-    texts = [note.text.encode("utf-8", "replace").decode() for note in notes]
+    texts = [encodable(note.text) for note in notes]
     # Without a zone, spaCy keeps every distinct word that it has ever read. 3.7 has none.
     with getattr(nlp, "memory_zone", nullcontext)():
         # The pipeline may have spaCy's own tokenizer.
@@ -91,62 +79,3 @@ def _link(nlp: Language, notes: Sequence[Note], describe: Describe) -> list[Reco
 def _record(note: Note, mentions: list[Record], error: str | None) -> Record:
     patient = {} if note.patient is None else {"patient": note.patient}
     return {"id": note.id, "mentions": mentions, "error": error, **patient}
-
-
-def mention_records(
-    doc: Doc, normalizer: ConceptNormalizer, attributes: Sequence[str] = ()
-) -> list[Record]:
-    """`attributes` are extensions or plain ones of a span."""
-    text = doc.text
-    return [
-        {
-            "text": span.text,
-            "start": span.start_char,
-            "end": span.end_char,
-            "label": span.label_,
-            **_link_fields(
-                span._.cuis, span._.cui_score, span._.cui_candidates, normalizer.terminology
-            ),
-            "attrs": attribute_values(span, attributes),
-            **assertion_fields(span, text),
-        }
-        for span in normalizer.spans(doc)
-    ]
-
-
-def attribute_values(span: Span, attributes: Sequence[str]) -> Record:
-    return {
-        name: _plain(getattr(span._ if Span.has_extension(name) else span, name))
-        for name in attributes
-    }
-
-
-def link_terms(nlp: Language, texts: Sequence[str]) -> list[Record]:
-    normalizer = find_normalizer(nlp)
-    return [
-        _link_fields(link.cuis, link.score, link.candidates, normalizer.terminology)
-        for link in normalizer.normalize(texts)
-    ]
-
-
-def _link_fields(
-    cuis: list[str], score: float, candidates: list[Record], terminology: Terminology
-) -> Record:
-    rows = list(map(terminology.require, cuis))
-    xrefs = [xref for row in rows for xref in terminology.xrefs_of(row)]
-    return {
-        "cui": cuis[0] if cuis else None,
-        "cuis": cuis,
-        "name": " | ".join(map(terminology.preferred_name, rows)) or None,
-        "umls": [xref.removeprefix("UMLS:") for xref in xrefs if xref.startswith("UMLS:")],
-        "score": score,
-        "candidates": candidates[:_CANDIDATES],
-    }
-
-
-def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, dict) and value.keys() == {"kind", "text", "start", "end"}:
-        return value
-    return list(map(_plain, value)) if isinstance(value, list | tuple) else str(value)

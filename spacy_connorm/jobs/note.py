@@ -1,10 +1,23 @@
+"""A note, and how one is made from a table's row or a JSON object."""
+
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+
+from ..errors import ConnormError
+from ..io.files import encodable
+from ..io.sheets import check_id, header_key
+from ..io.sheets.cells import FAILED_FORMULA
 
 # spaCy's own limit.
 MAX_NOTE_LENGTH = 1_000_000
 TOO_LONG = "It is over {:,} characters. Split it."
+# A note that belongs to nobody fails, since it would pass for a patient of its own.
+NO_PATIENT = "Its patient's ID is missing."
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+
+# The title that a user gave for each of "text", "id" and "patient", or None.
+Titles = Mapping[str, str | None]
 
 
 class Note(NamedTuple):
@@ -15,26 +28,66 @@ class Note(NamedTuple):
     error: str | None = None
     patient: Any = None
 
-    def of_patient(self, given_id: Any) -> "Note":
-        """A note that belongs to nobody fails, since it would pass for a patient of its own."""
-        patient = Note.of("", "", given_id)
-        if not patient.error and patient.id != "":
-            return self._replace(patient=patient.id)
-        cause = "Its patient's ID is missing, or a spreadsheet has rounded it."
+    def failed(self, cause: str) -> "Note":
         return self._replace(text="", error=self.error or cause)
 
-    @staticmethod
-    def of(place: str, text: Any, given_id: Any = None) -> "Note":
-        """From a row's or an object's values. Without an ID, its place names it."""
-        if isinstance(given_id, float) and given_id.is_integer():
-            given_id = int(given_id)
-        note_id = given_id if type(given_id) is int else str(given_id)
-        if given_id in (None, "") or given_id != given_id:
-            note_id = place
-        elif isinstance(note_id, str):
-            if _ROUNDED.fullmatch(note_id):
-                return Note(place, "", "A spreadsheet has rounded its ID. Export that as text.")
-            note_id = note_id.encode("utf-8", "replace").decode()
-        if not isinstance(text, str | None):
-            return Note(note_id, "", f"Its text is of type {type(text).__name__}, not a string.")
-        return Note(note_id, str(text or ""))
+
+def find_columns(header: Sequence[str], titles: Titles) -> dict[str, int]:
+    """Where each column stands. The text's is needed, and so is any that the user has named."""
+    keys, found = list(map(header_key, header)), {}
+    for role, given in titles.items():
+        if not given and role not in ("text", "id"):
+            continue
+        title = given or role
+        key = header_key(title)
+        fitting = [at for at, own in enumerate(keys) if own == key]
+        fitting = [at for at in fitting if header[at] == title] or fitting
+        if len(fitting) > 1:
+            raise ConnormError(f"there are several columns named {title!r}. Rename one.")
+        if fitting:
+            found[role] = fitting[0]
+        elif role == "text":
+            raise ConnormError(
+                f"there is no column {title!r}. Name a column or key of notes with --text-column, "
+                "or a column of terms with --column, and delete any title above the header."
+            )
+        elif given:
+            raise ConnormError(f"there is no column {title!r}. Check --{role}-column.")
+    return found
+
+
+def note_of(place: str, cells: Sequence[Any], columns: Mapping[str, int]) -> Note:
+    """The note in a row. Without an ID, its place names it."""
+    values = {role: cells[at] for role, at in columns.items()}
+    try:
+        note_id, patient = _read_id(values.get("id")), _read_id(values.get("patient"))
+    except ConnormError as error:
+        return Note(place, "", str(error))
+    text = values["text"]
+    note = Note(place if note_id is None else note_id, str(text or ""), patient=patient)
+    if not isinstance(text, str | None):
+        return note.failed(f"Its text is of type {type(text).__name__}, not a string.")
+    if "patient" in columns and patient is None:
+        return note.failed(NO_PATIENT)
+    if FAILED_FORMULA.fullmatch(note.text):
+        return note.failed(
+            "A spreadsheet took its text for a formula. Import that column again as text."
+        )
+    return note
+
+
+def _read_id(given: Any) -> int | str | None:
+    if isinstance(given, float) and given.is_integer():
+        given = int(given)
+    if type(given) is int:
+        return given
+    if given is None or given != given:
+        return None
+    text = str(given).strip()
+    try:
+        text = check_id(given if isinstance(given, str) else text)
+    except ConnormError:
+        # Only a number is lost. A date may well name a note.
+        if isinstance(getattr(given, "value", None), int | float) or _ROUNDED.fullmatch(text):
+            raise ConnormError("A spreadsheet has rounded its ID. Export that as text.") from None
+    return encodable(text) or None

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import ConnormError
 from ..terminology import Terminology
-from .linking import Record
+from .records import Record
 
 logger = logging.getLogger("spacy_connorm")
 

@@ -3,15 +3,14 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, TextIO
 
 from ..errors import ConnormError
-from .flags import COLUMNS, FLAG_COLUMNS, assertion_cells
-from .linking import Record
+from ..io.sheets import write_sheet
+from .records import COLUMN_TYPES, Record, attr_cells, context_cells
 
 logger = logging.getLogger("spacy_connorm")
-
-NUMBER_COLUMNS = {"start": "int64", "end": "int64", "score": "float64"}
 
 
 def write_jsonl(records: Iterable[Record], file: TextIO) -> None:
@@ -19,35 +18,29 @@ def write_jsonl(records: Iterable[Record], file: TextIO) -> None:
         file.write(json.dumps(record) + "\n")
 
 
-def added_columns(attributes: Sequence[str], has_flags: bool, has_patients: bool) -> list[str]:
-    """The columns after `error`. One that was asked for as an attribute is there already."""
-    titles = COLUMNS * has_flags + ["patient"] * has_patients
-    return [title for title in titles if title not in attributes]
+def write_mentions(
+    path: Path | None, records: Iterable[Record], attrs: Sequence[str], added: Sequence[str]
+) -> None:
+    """`added` are the columns after `error`. One that `attrs` names stays there, as text."""
+    added = [title for title in added if title not in attrs]
+    own = ["note", "start", "end", "text", "concept_id", "concept_name", "score"]
+    types = {title: COLUMN_TYPES[title] for title in own + added if title in COLUMN_TYPES}
+
+    def rows() -> Iterator[list[Any]]:
+        yield [*own, *attrs, "error", *added]
+        for record in records:
+            note = record | {"note": record["id"]}
+            note |= {key: str(note[key]) for key in ("note", "patient") if key in note}
+            for mention in [{"attrs": {}}] if record["error"] else record["mentions"]:
+                cells = note | mention | context_cells(mention) | _link_cells(mention)
+                further = map(attr_cells(mention).get, attrs)
+                yield [*map(cells.get, own), *further, *map(cells.get, ["error", *added])]
+
+    write_sheet(path, rows(), numbers=types)
 
 
-def column_types(added: Sequence[str]) -> dict[str, str]:
-    return NUMBER_COLUMNS | {title: "bool" for title in added if title in FLAG_COLUMNS}
-
-
-def mention_rows(
-    records: Iterable[Record], attributes: Sequence[str], added: Sequence[str] = ()
-) -> Iterator[list[Any]]:
-    titles = ["start", "end", "text", "concept_id", "concept_name", "score", *attributes]
-    yield ["note", *titles, "error", *added]
-    for record in records:
-        note, patient = str(record["id"]), {"patient": str(record.get("patient", ""))}
-        if record["error"]:
-            yield [note, *[""] * len(titles), record["error"], *(patient.get(t, "") for t in added)]
-        for m in record["mentions"]:
-            place = [note, m["start"], m["end"], m["text"]]
-            link = ["|".join(m["cuis"]), m["name"] or "", m["score"]]
-            cells = assertion_cells(m) | patient | {"label": m["label"]}
-            yield [*place, *link, *attribute_cells(m), "", *(cells[title] for title in added)]
-
-
-def attribute_cells(mention: Record) -> list[str]:
-    values = mention["attrs"].values()
-    return [v if isinstance(v, str) else "" if v is None else json.dumps(v) for v in values]
+def _link_cells(mention: Record) -> Record:
+    return {"concept_id": "|".join(mention.get("cuis", ())), "concept_name": mention.get("name")}
 
 
 class Tally:

@@ -12,16 +12,14 @@ from typing import Any
 from spacy.tokens import Doc, Span
 
 from ..errors import ConnormError
-from ..io.files import plain_suffix
-from ..io.sheets import Sheet, check_id, header_key, open_sheet
+from ..io.sheets import Sheet, check_id, header_key, open_sheets
 from ..io.sheets.cells import FAILED_FORMULA
 from ..io.sheets.reading import QUOTING_ADVICE
-from ..io.sheets.workbook import WORKBOOK_SUFFIXES, sheet_names
 from ..lang import ENGLISH
 from ..matching.mentions import NIL
 from ..pipeline import ConceptNormalizer
 from ..terminology import Terminology
-from .linking import Record, mention_records
+from .records import Record, mention_records
 
 _LETTERS = ("A", "B", "C", "D", "E")
 # Whoever fills in the sheet has seldom seen the command or its manual.
@@ -98,9 +96,7 @@ def read_corrections(
     path: Path, terminology: Terminology, encoding: str | None
 ) -> dict[str, tuple[str, ...]]:
     """Each corrected mention's IDs. A row with no correction is left as it is."""
-    tabs: list[Any] = sheet_names(path) if plain_suffix(path) in WORKBOOK_SUFFIXES else [None]
-    is_header = {"mention", "correction"}.issubset
-    opened = {tab: open_sheet(path, is_header, encoding=encoding, sheet=tab) for tab in tabs}
+    opened = open_sheets(path, {"mention", "correction"}.issubset, encoding=encoding)
     sheets = {tab: sheet for tab, sheet in opened.items() if sheet.header}
     if not sheets:
         raise ConnormError(

@@ -1,18 +1,18 @@
 """From Docs to the rows of a data frame."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import ConnormError
-from ..linking.finding import read
+from ..linking.finding import read, register_extensions
 from ..matching.mentions import select_spans
 from ..pipeline.loading import find_normalizer
+from ..terminology import Terminology
 from ..util.options import as_list
-from .flags import assertion_cells, assertion_fields
-from .linking import attribute_values, check_attributes
+from .records import COLUMN_TYPES, Record, check_attrs, context_cells, mention_record
 
 
 def to_rows(
@@ -27,12 +27,13 @@ def to_rows(
     docs: Docs, or pairs of a Doc and its ID, as `nlp.pipe(as_tuples=True)` gives them. A Doc
         without an ID is named by its position.
     nlp (Language): The pipeline, whose normalizer then says where the spans are.
-    spans_key (str): Read this span group, and not `doc.ents`.
+    spans_key (str): Read this span group, and not `doc.ents`. By default it is where the links are.
     attrs (list[str]): Further span attributes.
     """
-    attributes = as_list(attrs or None)
+    register_extensions()
+    names = as_list(attrs or None)
     normalizer = find_normalizer(nlp) if nlp else None
-    spans_key = spans_key or (normalizer.spans_key if normalizer else None)
+    terminology = normalizer.terminology if normalizer else None
     rows = []
     for position, item in enumerate([docs] if isinstance(docs, Doc | str) else docs):
         doc, note = item if isinstance(item, tuple) and len(item) == 2 else (item, position)
@@ -40,22 +41,32 @@ def to_rows(
             raise ConnormError(
                 f"Item {position} is a {type(doc).__name__}, not a Doc. Give nlp.pipe(texts)."
             )
-        check_attributes(attributes)
-        text = doc.text
-        for span in select_spans(doc, spans_key, None):
-            place = {"start": span.start_char, "end": span.end_char, "text": span.text}
-            fields = assertion_fields(span, text)
-            rest = (assertion_cells(fields) if fields else {}) | attribute_values(span, attributes)
-            names = {c["cui"]: c["name"] for c in read(span, "candidates") or ()}
-            # Empty strings and not None, since polars takes a column's type from its first rows.
-            for cui in read(span, "cuis") or [""]:
-                is_known = normalizer and cui in normalizer.terminology
-                name = (
-                    normalizer.terminology[cui].name
-                    if normalizer and is_known
-                    else names.get(cui, "")
-                )
-                link = {"concept_id": cui, "concept_name": name}
-                score = {"score": read(span, "score")}
-                rows.append({"note": note, **place, "label": span.label_, **link, **score, **rest})
+        check_attrs(names)
+        text, key = doc.text, spans_key or (normalizer.spans_key if normalizer else _linked(doc))
+        for span in select_spans(doc, key, None):
+            mention = mention_record(span, text, None, names)
+            rows += [{"note": note, **row} for row in _concept_rows(mention, terminology)]
     return rows
+
+
+def _linked(doc: Doc) -> str | None:
+    """The key of the span group that has the links, or None for the entities."""
+    groups = {None: doc.ents, **doc.spans}
+    linked = [key for key, spans in groups.items() if any(read(s, "cuis") for s in spans)]
+    if len(linked) > 1 and None not in linked:
+        raise ConnormError(f"The span groups {linked} have links. Name one with spans_key.")
+    # The entities may be only a few of a group's spans.
+    whole = [key for key in linked if all(read(s, "cuis") is not None for s in groups[key])]
+    return max(whole, key=lambda key: len(groups[key]), default=next(iter(linked), None))
+
+
+def _concept_rows(mention: Record, terminology: Terminology | None) -> Iterator[Record]:
+    names = {candidate["cui"]: candidate["name"] for candidate in mention["candidates"]}
+    place = {key: mention[key] for key in ("start", "end", "text", "label")}
+    cells = context_cells(mention) if "status" in mention else {}
+    # polars takes a column's type from its first rows, so a missing string is empty and not None.
+    cells |= {k: "" for k, cell in cells.items() if cell is None and k not in COLUMN_TYPES}
+    for cui in mention["cuis"] or [""]:
+        name = terminology[cui].name if terminology and cui in terminology else names.get(cui, "")
+        link = {"concept_id": cui, "concept_name": name, "score": mention["score"]}
+        yield place | link | cells | mention["attrs"]

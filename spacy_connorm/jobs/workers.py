@@ -15,8 +15,9 @@ from spacy.tokens.underscore import Underscore
 
 from ..errors import ConnormError
 from ..models.transformer import use_one_thread
-from .linking import Describe, Record, batches, link_batch
+from .linking import Describe, batches, link_batch
 from .note import Note
+from .records import Record
 
 _BATCHES_PER_PROCESS = 3
 _job: dict[str, Any] = {}

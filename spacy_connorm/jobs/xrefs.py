@@ -5,7 +5,7 @@ from itertools import chain
 
 from ..errors import ConnormError
 from ..terminology import Terminology
-from .linking import Record
+from .records import Record
 
 
 def codes_in(source: str, cuis: Iterable[str], terminology: Terminology) -> list[str]:

@@ -3,12 +3,15 @@
 To add a field, declare it in `Finding`, and have a component pass it to `write`.
 """
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any, Self
 
 from spacy.tokens import Span, Token
 
+from ..terminology import Terminology
 from ..text.flags import ABSENT, FLAGS, PRESENT, status_of_flags
 
 _CANDIDATE = "struct<cui: string, name: string, score: double, matched: string, source: string>"
@@ -19,57 +22,114 @@ _ATTRIBUTES = (
 )
 # Where the span started when its offsets were written. `Doc.from_docs` and `as_doc` move it.
 _ORIGIN = "connorm_origin"
+# On each side of the mention. A note with no punctuation must not be repeated for each mention.
+_SENTENCE_REACH = 250
+_BULLET = re.compile(r"^[-•·▪◦*]\s+")
+
+# The parts of the record. A term has only a link, and only an assessed span has a context.
+PLACE, LINK, CONTEXT = "place", "link", "context"
 
 
-def _extension(schema: str, name: str = "", *, default: Any = None, offsets: bool = False) -> Any:
+def _derived(part: str, schema: str = "") -> Any:
+    """A field that is worked out from a span. `schema` is its type, as Spark spells it."""
+    return field(default=None, metadata={"part": part, "schema": schema})
+
+
+def _extension(
+    part: str, schema: str = "", name: str = "", *, default: Any = None, offsets: bool = False
+) -> Any:
     """A field that a span holds under `_.name`, or else under its own name.
 
-    schema: Its type, as Spark spells it.
     offsets: Whether it holds character offsets of the Doc.
     """
-    return field(default=default, metadata={"schema": schema, "name": name, "offsets": offsets})
+    metadata = {"part": part, "schema": schema, "name": name, "offsets": offsets}
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A span with all that the components say of it. docs/usage.md describes the fields."""
+    """A span with all that the components say of it. docs/usage.md describes the fields.
 
-    text: str
-    start: int
-    end: int
-    label: str
+    A field with a part is in the JSON. With a schema too, it is in the tables and in Spark.
+    """
 
-    cui: str | None = _extension("string")
-    cuis: list[str] | None = _extension("array<string>")
-    score: float | None = _extension("double", "cui_score")
-    candidates: list[dict[str, Any]] | None = _extension(f"array<{_CANDIDATE}>", "cui_candidates")
-    findings: list[dict[str, Any]] | None = _extension("", offsets=True)
+    text: str = _derived(PLACE, "string")
+    start: int = _derived(PLACE, "int")
+    end: int = _derived(PLACE, "int")
+    label: str = _derived(PLACE, "string")
 
-    status: str | None = _extension("string")
-    status_score: float | None = _extension("double")
-    attributes: dict[str, dict[str, Any]] | None = _extension(_ATTRIBUTES, offsets=True)
-    is_negated: bool = _extension("boolean", default=False)
-    is_uncertain: bool = _extension("boolean", default=False)
-    is_hypothetical: bool = _extension("boolean", default=False)
-    is_family: bool = _extension("boolean", default=False)
-    is_historical: bool = _extension("boolean", default=False)
-    section: str | None = _extension("string")
-    cues: list[dict[str, Any]] | None = _extension(f"array<{_CUE}>", offsets=True)
-    sentence_offsets: list[int] | None = _extension("array<int>", offsets=True)
+    cui: str | None = _extension(LINK, "string")
+    cuis: list[str] | None = _extension(LINK, "array<string>")
+    name: str | None = _derived(LINK, "string")
+    umls: list[str] | None = _derived(LINK)
+    score: float | None = _extension(LINK, "double", "cui_score")
+    candidates: list[dict[str, Any]] | None = _extension(
+        LINK, f"array<{_CANDIDATE}>", "cui_candidates"
+    )
+    findings: list[dict[str, Any]] | None = _extension(LINK, offsets=True)
+
+    is_present: bool | None = _derived(CONTEXT, "boolean")
+    is_negated: bool = _extension(CONTEXT, "boolean", default=False)
+    is_uncertain: bool = _extension(CONTEXT, "boolean", default=False)
+    is_hypothetical: bool = _extension(CONTEXT, "boolean", default=False)
+    is_family: bool = _extension(CONTEXT, "boolean", default=False)
+    is_historical: bool = _extension(CONTEXT, "boolean", default=False)
+    section: str | None = _extension(CONTEXT, "string")
+    cues: list[dict[str, Any]] | None = _extension(CONTEXT, f"array<{_CUE}>", offsets=True)
+    sentence: str | None = _derived(CONTEXT, "string")
+    status: str | None = _extension(CONTEXT, "string")
+    status_score: float | None = _extension(CONTEXT, "double")
+    attributes: dict[str, dict[str, Any]] | None = _extension(CONTEXT, _ATTRIBUTES, offsets=True)
+
+    sentence_offsets: list[int] | None = _extension("", offsets=True)
 
     @classmethod
-    def of(cls, span: Span) -> Self:
+    def of(cls, span: Span, terminology: Terminology | None = None, text: str = "") -> Self:
+        """The names need the terminology. The sentence needs `text`, the whole Doc's."""
         values = {own: read(span, own) for own in _EXTENSIONS}
+        extensions = span._
+        values |= {f"is_{flag}": bool(extensions.get(f"is_{flag}")) for flag in FLAGS}
+        values["is_present"] = is_present(span)
+        if terminology is not None:
+            values |= names_of(values["cuis"] or (), terminology)
+        if text and values["sentence_offsets"]:
+            values["sentence"] = _sentence(text, values["sentence_offsets"], span)
         return cls(span.text, span.start_char, span.end_char, span.label_, **values)
 
-    @property
-    def is_present(self) -> bool | None:
-        return _is_present(self.status, [getattr(self, f"is_{flag}") for flag in ABSENT])
+    def part(self, part: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _PARTS[part]}
 
 
-_FIELDS = {own.name: own for own in fields(Finding) if own.metadata}
+_FIELDS = {own.name: own for own in fields(Finding) if "name" in own.metadata}
 _EXTENSIONS = {name: own.metadata["name"] or name for name, own in _FIELDS.items()}
 _WITH_OFFSETS = [name for name, own in _FIELDS.items() if own.metadata["offsets"]]
+_PARTS = {
+    part: {f.name: f.metadata["schema"] for f in fields(Finding) if f.metadata["part"] == part}
+    for part in (PLACE, LINK, CONTEXT)
+}
+
+
+def schema_of(part: str) -> dict[str, str]:
+    """The fields of a part that are columns, with their types."""
+    return {name: schema for name, schema in _PARTS[part].items() if schema}
+
+
+def names_of(cuis: Iterable[str], terminology: Terminology) -> dict[str, Any]:
+    """The fields that the terminology adds to a link."""
+    rows = [row for row in map(terminology.row, cuis) if row is not None]
+    xrefs = [xref for row in rows for xref in terminology.xrefs_of(row)]
+    return {
+        "name": " | ".join(map(terminology.preferred_name, rows)) or None,
+        "umls": [xref.removeprefix("UMLS:") for xref in xrefs if xref.startswith("UMLS:")],
+    }
+
+
+def _sentence(text: str, offsets: list[int], span: Span) -> str:
+    start, end = offsets
+    first = max(start, span.start_char - _SENTENCE_REACH)
+    last = min(end, span.end_char + _SENTENCE_REACH)
+    sentence = _BULLET.sub("", " ".join(text[first:last].split()))
+    return "…" * (first > start) + sentence + "…" * (last < end)
 
 
 def write(span: Span, **values: Any) -> None:
@@ -142,12 +202,10 @@ def register_extensions() -> None:
 
 def is_present(span: Span) -> bool | None:
     """Worked out when asked for, so that it counts the flags of a later component."""
-    extensions = span._
-    return _is_present(read(span, "status"), [extensions.get(f"is_{flag}") for flag in ABSENT])
-
-
-def _is_present(status: str | None, flags: list[bool]) -> bool | None:
-    return None if status is None else status == PRESENT and not any(flags)
+    status, extensions = read(span, "status"), span._
+    if status is None:
+        return None
+    return status == PRESENT and not any(extensions.get(f"is_{flag}") for flag in ABSENT)
 
 
 def _section(span: Span) -> Any:

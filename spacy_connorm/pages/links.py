@@ -9,9 +9,8 @@ from markupsafe import Markup, escape
 from spacy import displacy
 
 from ..errors import ConnormError
-from ..jobs.flags import flags_of, status
-from ..jobs.linking import Record
 from ..jobs.note import Note
+from ..jobs.records import Record, status_words
 from ..terminology import Terminology
 from ..text.flags import FLAGS
 from .rendering import write_page
@@ -47,7 +46,8 @@ def write_links_page(
         mentions = [
             mention
             | {"anchor": f"n{number}m{row}", "kind": _kind(mention)}
-            | {"status": status(mention).replace(",", ""), "flags": flags_of(mention)}
+            | {"status": " ".join(status_words(mention))}
+            | {"flags": [word for word in status_words(mention) if word in FLAGS]}
             for row, mention in enumerate(record["mentions"], 1)
         ]
         shown.append(record | {"mentions": mentions, "marked": _marked(note.text, mentions)})

@@ -27,4 +27,4 @@ def write_page(path: Path, template: str, script: str = "filter.js", **values: A
         script=Markup(code), script_digest=digest, **values
     )
     with writing_text(path) as file:
-        file.writelines(piece.encode("utf-8", "replace").decode() for piece in pieces)
+        file.writelines(pieces)

@@ -11,7 +11,7 @@ from helpers import python, write
 
 RELEASED = ["note", "start", "end", "text", "concept_id", "concept_name", "score", "error"]
 FLAGS = "is_present is_negated is_uncertain is_hypothetical is_family is_historical"
-ADDED = [*FLAGS.split(), "section", "cues", "sentence"]
+ADDED = [*FLAGS.split(), "section", "cues", "sentence", "status", "status_score"]
 CODE = """
 from spacy.language import Language
 from spacy.tokens import Span
@@ -40,7 +40,7 @@ def test_the_terminal_shows_the_status(on_ward):
 def test_json_lines_gain_keys(on_ward):
     result = on_ward("link", "-f", "jsonl", notes="Seen today.\nROS:\n- Denies\nfever or\nchills.")
     [mention] = json.loads(result.out)["mentions"]
-    assert list(mention)[-len(ADDED) :] == ADDED and mention["attrs"] == {}
+    assert set(mention) >= set(ADDED) and mention["attrs"] == {}
     assert (mention["is_negated"], mention["section"]) == (True, "review_of_systems")
     assert mention["sentence"] == "Denies fever or chills."
 

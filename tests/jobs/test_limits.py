@@ -14,8 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_connorm.io import sizes
-from spacy_connorm.jobs.linking import link_batch, mention_records
+from spacy_connorm.jobs.linking import link_batch
 from spacy_connorm.jobs.note import Note
+from spacy_connorm.jobs.records import mention_records
 from spacy_connorm.pipeline.loading import blank_pipeline
 
 RUNS = ["_" * 3000, "([" * 1500, json.dumps([{"a": [1]}] * 300, separators=(",", ":"))]

@@ -15,8 +15,9 @@ from openpyxl import Workbook
 from spacy.language import Language
 
 from spacy_connorm.jobs import workers
-from spacy_connorm.jobs.linking import link_batch, mention_records
+from spacy_connorm.jobs.linking import link_batch
 from spacy_connorm.jobs.note import Note
+from spacy_connorm.jobs.records import mention_records
 
 TEXTS = ["Chest pain.", '  A "heart attack",\r\nD1, pain\n\nheadache', "", "Nothing here", None]
 

@@ -22,8 +22,16 @@ def test_each_concept_of_a_mention_has_a_row(terms):
     nlp = pipeline(terms, spans_key="sc")
     doc = nlp(marked(nlp, "[breast and ovarian cancer], [zebra]", spans_key="sc"))
     expected = [("D15", "Breast cancer"), ("D16", "Ovarian cancer"), ("", "")]
-    for rows in (to_rows(doc, nlp), to_rows([doc], spans_key="sc")):
+    for rows in (to_rows(doc, nlp), to_rows([doc], spans_key="sc"), to_rows(doc)):
         assert [(row["concept_id"], row["concept_name"]) for row in rows] == expected
         assert rows[0]["note"] == 0 and "is_present" not in rows[0]
     with pytest.raises(ConnormError, match="Item 0 is a str, not a Doc"):
         to_rows(["A note."])
+
+
+def test_links_in_several_span_groups_need_a_choice(terms):
+    nlp = pipeline(terms, spans_key="sc")
+    doc = nlp(marked(nlp, "[pain]", spans_key="sc"))
+    doc.spans["other"] = list(doc.spans["sc"])
+    with pytest.raises(ConnormError, match="Name one with spans_key"):
+        to_rows(doc)

@@ -68,6 +68,12 @@ def test_a_piece_of_an_unquoted_note_fails_and_is_no_id(tmp_path, content, line)
     assert "secret" not in str(found) and found[-1] == ("2", "MI", None)
 
 
+def test_a_faulty_row_is_named_by_its_line(tmp_path):
+    path = write(tmp_path / "n.csv", "id,mrn,text\n1,P1,Seen with\nsecret,,has HIV\n")
+    good, bad = Notes([str(path)], patient_column="mrn")
+    assert good.id == "1" and bad.error and bad.id == f"{path}:3" and "secret" not in str(bad)
+
+
 @pytest.mark.parametrize(
     "ids", [["Case 1", "Case 2"], ["Ann", "Bob"], ["12345678", "abcdefab"], ["3/4/2024", "1"]]
 )

@@ -1,7 +1,7 @@
 """Tables as people save them: CSV, TSV and Excel."""
 
 from .cells import check_id
-from .reading import Sheet, header_key, is_column_number, open_sheet
+from .reading import Sheet, header_key, is_column_number, open_sheet, open_sheets
 from .writing import SHEET_SUFFIXES, write_sheet
 
 __all__ = [
@@ -11,5 +11,6 @@ __all__ = [
     "header_key",
     "is_column_number",
     "open_sheet",
+    "open_sheets",
     "write_sheet",
 ]

@@ -56,7 +56,10 @@ def write_parquet(path: Path, rows: Iterable[Sequence[Any]], numbers: Mapping[st
     with parquet.ParquetWriter(path, schema) as writer:
         for group in minibatch(rows, _ROWS_PER_GROUP):
             columns = [
-                [None if cell == "" else str(cell) if kind == "string" else cell for cell in cells]
+                [
+                    None if cell in ("", None) else str(cell) if kind == "string" else cell
+                    for cell in cells
+                ]
                 for kind, cells in zip(kinds, zip(*group, strict=True), strict=True)
             ]
             writer.write_table(arrow.table(columns, schema=schema))

@@ -1,5 +1,4 @@
 import csv
-import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -8,19 +7,22 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ...errors import ConnormError
-from ..files import DEFAULT_ENCODING, MAX_LINE_LENGTH, open_input, plain_suffix, read_lines
+from ..files import (
+    MAX_LINE_LENGTH,
+    encoding_of,
+    plain_suffix,
+    read_lines,
+)
 from .cells import Row
 from .parquet import parquet_header, parquet_rows
 from .workbook import WORKBOOK_SUFFIXES, sheet_names, workbook_rows
 
-logger = logging.getLogger("spacy_connorm")
-
 _UNREADABLE_SUFFIXES = (".xls", ".ods", ".numbers")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES, *_UNREADABLE_SUFFIXES)
 _HEADER_WITHIN = 100
-_SAMPLE_BYTES = 4_000_000
 _DELIMITERS = "\t,;|"
 
 HeaderTest = Callable[[list[str]], bool]
@@ -138,7 +140,7 @@ def open_sheet(
         delimiter = ""
         rows: Callable[[], Iterator[Row]] = partial(workbook_rows, path, name, number)
     else:
-        encoding = encoding or _encoding_of(path)
+        encoding = encoding or encoding_of(path)
         lines = list(islice(read_lines(path, encoding), _HEADER_WITHIN))
         top = next((number for number, line in enumerate(lines, 1) if header_key(line)), 0)
         heads = {delimiter: list(_loosely_parsed(lines, delimiter)) for delimiter in _DELIMITERS}
@@ -147,6 +149,12 @@ def open_sheet(
         delimiter, rows = name, _text_reader(path, encoding, name, prose, lines[:number])
     above = [row for row in heads[name] if row[0] < number]
     return Sheet(path, header, delimiter, rows, number, above)
+
+
+def open_sheets(path: Path, is_header: HeaderTest, **options: Any) -> dict[str | None, Sheet]:
+    """Each sheet of a workbook under its name, or another table under None."""
+    names: list[Any] = sheet_names(path) if plain_suffix(path) in WORKBOOK_SUFFIXES else [None]
+    return {name: open_sheet(path, is_header, sheet=name, **options) for name in names}
 
 
 def _headers(
@@ -168,23 +176,6 @@ def _header_rows(head: list[Row], is_header: HeaderTest) -> list[Row]:
 
 def _regularity(rows: Iterable[Row]) -> int:
     return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
-
-
-def _encoding_of(path: Path) -> str:
-    """Spreadsheets save text as UTF-8, as UTF-16 or in Windows' Western code page."""
-    from bs4 import UnicodeDammit
-
-    with open_input(path) as file:
-        sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
-        sample += file.read(len(sample) % 2)
-    found = UnicodeDammit(sample, user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding
-    if found in ("cp1252", "latin-1"):
-        logger.warning(
-            "%s is not UTF-8, and is read as %s. The encoding option sets it.", path, found
-        )
-    return (
-        DEFAULT_ENCODING if found in (None, "utf-8") else re.sub(r"(?<=16|32)[lb]e", "", str(found))
-    )
 
 
 def _loosely_parsed(lines: list[str], delimiter: str) -> Iterator[Row]:

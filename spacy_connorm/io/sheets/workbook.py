@@ -3,6 +3,8 @@
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from operator import is_not
 from pathlib import Path
 from typing import Any
 
@@ -31,18 +33,24 @@ def sheet_names(path: Path, wanted: str | None = None) -> list[str]:
 
 def workbook_rows(path: Path, name: str, skipped: int) -> Iterator[Row]:
     """The rows below the first `skipped`, each up to its last filled cell."""
+    from openpyxl.cell.read_only import EMPTY_CELL
+
     with _open(path) as workbook:
         sheet = workbook[name]
         # Some writers state a wrong size, which would cut the table short.
         sheet.reset_dimensions()
-        # openpyxl pads a row up to its last formatted cell, which may be the 16,384th, and has no
-        # public way to leave the empty ones out first.
-        pad = sheet._get_row
-        sheet._get_row = lambda cells, *bounds: pad(list(filter(_is_filled, cells)), *bounds)
         for number, cells in enumerate(sheet.iter_rows(min_row=skipped + 1), skipped + 1):
             if number > MAX_ROWS:
                 raise ConnormError(f"{path} has over {MAX_ROWS:,} rows. Save it as CSV.")
-            yield number, [_cell_text(cell.value, cell.number_format) for cell in cells]
+            # A row is padded up to its last formatted cell, which may be the 16,384th.
+            stored = filter(partial(is_not, EMPTY_CELL), cells)
+            filled = {
+                cell.column: _cell_text(cell) for cell in stored if cell.value not in (None, "")
+            }
+            yield (
+                number,
+                [filled.get(column, "") for column in range(1, max(filled, default=0) + 1)],
+            )
 
 
 @contextmanager
@@ -61,13 +69,8 @@ def _open(path: Path) -> Iterator[Any]:
             raise ConnormError(f"{path} is damaged, encrypted or not an xlsx workbook.") from None
 
 
-def _is_filled(cell: dict[str, Any]) -> bool:
-    return cell["value"] not in (None, "")
+def _cell_text(cell: Any) -> str:
+    from openpyxl.utils.escape import unescape
 
-
-def _cell_text(value: object, number_format: str | None) -> str:
-    if value is None or isinstance(value, str):
-        from openpyxl.utils.escape import unescape
-
-        return unescape(value or "")
-    return TypedCell.of(value, number_format or "")
+    is_text = isinstance(cell.value, str)
+    return unescape(cell.value) if is_text else TypedCell.of(cell.value, cell.number_format or "")

@@ -1,25 +1,20 @@
 import csv
 import re
-import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
 from ...errors import ConnormError
 from ...util.replacing import replacing
-from ..files import plain_suffix
+from ..files import encodable, plain_suffix
 from ..outputs import writing_text
 from .parquet import write_parquet
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*(?:[eE][+-]?\d+)?\s*%?")
-_WORKBOOK_ROWS, _CELL_LENGTH = 2**20, 32_767
 
-Rows = Iterable[Sequence[str | float]]
+Rows = Iterable[Sequence[Any]]
 
 
 def write_sheet(
@@ -29,67 +24,47 @@ def write_sheet(
 
     numbers: For Parquet, the Arrow type of each column that is no text.
     """
-    if path is None:
-        _write_text(sys.stdout, rows, delimiter)
-        return
-    suffix = plain_suffix(path)
-    if suffix == ".xlsx":
+    suffix = plain_suffix(path) if path else ""
+    if path and suffix == ".xlsx":
         with replacing(path) as draft:
             _write_workbook(draft, rows)
-        return
-    if suffix == ".parquet":
+    elif path and suffix == ".parquet":
         with replacing(path) as draft:
             write_parquet(draft, rows, numbers or {})
-        return
-    if suffix in (".tsv", ".csv"):
-        delimiter = "\t" if suffix == ".tsv" else delimiter.replace("\t", ",")
-    # Without the byte order mark Excel misreads every accent.
-    with writing_text(path, "utf-8-sig") as file:
-        _write_text(file, rows, delimiter)
+    else:
+        delimiter = {".tsv": "\t", ".csv": delimiter.replace("\t", ",")}.get(suffix, delimiter)
+        # Without the byte order mark Excel misreads every accent.
+        with writing_text(path, "utf-8-sig") as file:
+            csv.writer(file, delimiter=delimiter).writerows(map(_defused, row) for row in rows)
 
 
-def _write_text(file: TextIO, rows: Rows, delimiter: str) -> None:
-    def defused(cell: str | float) -> str | float:
-        runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-        return f"'{cell}" if runs else cell
-
-    csv.writer(file, delimiter=delimiter).writerows(map(defused, row) for row in rows)
+def _defused(cell: Any) -> Any:
+    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if runs else cell
 
 
 def _write_workbook(path: Path, rows: Rows) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+    from xlsxwriter import Workbook
 
-    workbook = Workbook(write_only=True)
-    sheet = workbook.create_sheet("Links")
-
-    def as_cell(content: str | float) -> object:
-        value = getattr(content, "value", content)
-        # A number shown with leading zeros is an ID, and stays as it was shown.
-        if not isinstance(value, str) and not re.match(r"0\d", str(content)):
-            return value
-        cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", str(content)))
-        cell.data_type = "s"
-        return cell
-
-    for number, row in enumerate(rows):
-        if number == _WORKBOOK_ROWS or any(len(str(cell)) > _CELL_LENGTH for cell in row):
-            sheet.close()
-            raise ConnormError(
-                f"A workbook takes {_WORKBOOK_ROWS:,} rows, and {_CELL_LENGTH:,} characters in a "
-                "cell. Write CSV or Parquet."
-            )
-        cells = [as_cell(content) if content != "" else None for content in row]
-        # At the first row openpyxl opens a temporary file, where a kill would leave note text.
-        with _temporary_files_in(path.parent) if number == 0 else nullcontext():
-            sheet.append(cells)
-    workbook.save(path)
-
-
-@contextmanager
-def _temporary_files_in(folder: Path) -> Iterator[None]:
-    usual, tempfile.tempdir = tempfile.tempdir, str(folder)
-    try:
-        yield
-    finally:
-        tempfile.tempdir = usual
+    # A kill leaves the temporary file, with its note text, in the draft's private folder.
+    options = {"constant_memory": True, "tmpdir": path.parent, "default_date_format": "yyyy-mm-dd"}
+    with Workbook(path, options) as workbook:
+        sheet = workbook.add_worksheet("Links")
+        timed = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        for number, row in enumerate(rows):
+            for column, content in enumerate(row):
+                value = getattr(content, "value", content)
+                if value in ("", None):
+                    continue
+                # A number shown with leading zeros is an ID, and stays as it was shown.
+                if isinstance(value, str) or re.match(r"0\d", str(content)):
+                    is_refused = sheet.write_string(number, column, encodable(str(content)))
+                else:
+                    is_refused = sheet.write(
+                        number, column, value, timed if ":" in str(content) else None
+                    )
+                if is_refused:
+                    raise ConnormError(
+                        "A workbook takes 1,048,576 rows, and 32,767 characters in a cell. Write "
+                        "CSV or Parquet."
+                    )
