@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 ROOT = Path(__file__).parent.parent
-PLUGIN_FILES = ["setup.cfg", "pyproject.toml", "README.md", "LICENSE"]
+PLUGIN_FILES = ["setup.cfg", "pyproject.toml", "README.md", "LICENSE", "NOTICE"]
 
 
 def run(*arguments):

@@ -1,6 +1,6 @@
 """Save a tiny pipeline with every kind of saved part, which all later releases must open.
 
-Run it once for each new format version, and keep the earlier archives.
+Run it once when a format version is released, and keep the earlier archives.
 """
 
 import json

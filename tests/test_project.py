@@ -111,6 +111,9 @@ def test_the_wheels_link_text_outside_the_checkout_and_offline(project, terms, t
     run(project, "package")
     wheels = sorted((project / "packages").glob("*.whl"))
     assert [wheel.name.split("-")[0] for wheel in wheels] == ["en_connorm_hpo", "spacy_connorm"]
+    for wheel in map(zipfile.ZipFile, wheels):
+        notices = [wheel.read(name) for name in wheel.namelist() if name.endswith("/NOTICE")]
+        assert set(notices) == {(ROOT / "NOTICE").read_bytes()}
     metadata = zipfile.ZipFile(wheels[0]).read("en_connorm_hpo-0.1.0.dist-info/METADATA")
     assert re.search(rb"Requires-Dist: spacy.connorm", metadata)
     site = tmp_path / "site"

@@ -148,7 +148,8 @@ def move(
 
 
 def strip(pipeline: Pipeline, output: Output) -> None:
-    """Save a pipeline without its training mentions, and without the words that spaCy has read."""
+    """Save a pipeline without its training mentions."""
+    # An earlier release saved all the words that spaCy had read.
     with editing(pipeline, output, exclude=["strings"]) as nlp:
         for _, component in nlp.components:
             if isinstance(component, ConceptNormalizer):

@@ -1,10 +1,8 @@
 """Building and saving the index of a terminology's own names. A built-in one's is cached."""
 
-from pathlib import Path
-
 from ..lang import LanguageRules
 from ..terminology import Terminology
-from ..util.cache import cached_state, fingerprint
+from ..util.cache import cached_state, code_of, fingerprint
 from ..util.progress import progress
 from ..util.storage import State, nest, section
 from .lexical.combined import CombinedIndex
@@ -23,9 +21,7 @@ def index_key(terminology: Terminology, rules: LanguageRules) -> tuple[str, str]
     if terminology.cache_key is None:
         return None
     name, key = terminology.cache_key
-    package = Path(__file__).parent.parent
-    code = [*package.glob("index/lexical/*.py"), package / "lang/folding.py"]
-    return name, fingerprint([*code, package / "lang/en/stemming.py"], key, rules.name)
+    return name, fingerprint(code_of(__file__), key, rules.name)
 
 
 def indexes_of(terminology: Terminology, rules: LanguageRules) -> Indexes:

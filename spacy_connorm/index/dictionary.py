@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import ConnormError
-from ..lang import ENGLISH, LanguageRules, rules_named
+from ..lang import LanguageRules, rules_named
 from ..terminology import NameKind, Terminology
 from ..terminology.conventions import conventions_of
 from ..util.storage import State, nest, section
@@ -221,8 +221,7 @@ class Dictionary:
     @classmethod
     def restore(cls, state: State) -> Self:
         terminology = Terminology.restore(section("terminology", state))
-        # Format 1 names no language, and its indexes hold English stems whatever that was.
-        rules = rules_named(state.get("language", ENGLISH.name))
+        rules = rules_named(state["language"])
         dictionary = cls(terminology, rules, restore_indexes(state, terminology))
         dictionary.add_records(json.loads(state["extra_names"]))
         return dictionary

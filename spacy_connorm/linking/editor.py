@@ -138,4 +138,4 @@ class Editor:
         return {"edits": asdict(self.edits)}
 
     def restore(self, state: State) -> None:
-        self._keep(Edits(**state.get("edits", {})))
+        self._keep(Edits(**state["edits"]))

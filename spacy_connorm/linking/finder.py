@@ -166,7 +166,7 @@ class Finder:
 
     def restore(self, state: State, saved: SubwordEncoder | None) -> None:
         self._search = None
-        self.least_score, self.is_used = state.get("least_score", 0.0), "weights" in state
+        self.least_score, self.is_used = state["least_score"], "weights" in state
         if self.is_used:
             tallies = Tallies.restore(section("tallies", state))
             self.model = replace(FinderModel.read(state["weights"]), tallies=tallies)

@@ -54,7 +54,7 @@ def restore(linker: Linker, state: State) -> None:
         linker.ranker.is_trained = "ranker" in state
         if linker.ranker.is_trained:
             linker.ranker.model.from_bytes(state["ranker"])
-            linker.ranker.reads_sentences = state.get("ranker_reads_sentences", False)
+            linker.ranker.reads_sentences = state["ranker_reads_sentences"]
     for name, model in linker.models().items():
         restore_quantized(model, section(f"onnx.{name}", state))
 

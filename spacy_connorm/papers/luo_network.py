@@ -1,6 +1,5 @@
 """Luo's third stage: a recurrent network over the mention and the words around it."""
 
-import json
 import random
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +15,7 @@ from ..matching.candidates.query import Query
 from ..matching.candidates.records import Annotation, Proposal
 from ..matching.mentions import Mention
 from ..models.transformer import limit_threads_after_fork
+from ..util.arrays import hash_string, hash_strings
 from ..util.storage import State
 from .bilstm import ThreeBiLstms, Window, wrap
 from .classes import ConceptClasses, cross_entropy, untrained
@@ -41,7 +41,8 @@ class Network:
         self.synonyms_per_step = synonyms_per_step
         self.model = wrap(None)
         self.classes: ConceptClasses | None = None
-        self._words: dict[str, int] = {}
+        # The row of each word's hash. The words come from notes, so they are not kept.
+        self._words: dict[int, int] = {}
         self._synonyms: list[Annotation] | None = None
         self._waiting_synonyms: list[Annotation] = []
 
@@ -62,7 +63,7 @@ class Network:
         words = dict.fromkeys(
             word for text in texts for word in dictionary.rules.fold(text).split()
         )
-        network = self._build(["", *words], self.classes)
+        network = self._build(hash_strings(["", *words]), self.classes)
         if vocab.vectors_length not in (0, self.sizes["width"]):
             raise ConnormError(
                 f"The pipeline's word vectors have {vocab.vectors_length} dimensions and the "
@@ -71,7 +72,7 @@ class Network:
         with torch.no_grad():
             weights = network.embedding.weight
             weights[_UNKNOWN_WORD] = 0
-            for word, row in self._words.items():
+            for row, word in enumerate(words, 1):
                 if vocab.vectors_length and vocab.has_vector(word):
                     vector = torch.as_tensor(vocab.get_vector(word))
                     # At the scale of the random vectors that words without one start from.
@@ -106,13 +107,16 @@ class Network:
 
     def _read(self, mention: Mention) -> Window:
         before, inside, after = (
-            [self._words.get(word, _UNKNOWN_WORD) for word in mention.rules.fold(text).split()]
+            [
+                self._words.get(hash_string(word), _UNKNOWN_WORD)
+                for word in mention.rules.fold(text).split()
+            ]
             for text in (mention.before, mention.text, mention.after)
         )
         return before, inside, after
 
-    def _build(self, words: list[str], classes: ConceptClasses) -> ThreeBiLstms:
-        self._words = {word: row for row, word in enumerate(words)}
+    def _build(self, words: np.ndarray, classes: ConceptClasses) -> ThreeBiLstms:
+        self._words = {word: row for row, word in enumerate(words.tolist())}
         network = ThreeBiLstms(len(words), len(classes) + 1, **self.sizes)
         self.model = wrap(network)
         return network
@@ -122,7 +126,7 @@ class Network:
             return {}
         return {
             "sizes": self.sizes,
-            "words": json.dumps(list(self._words)).encode(),
+            "words": np.array(list(self._words), np.uint64),
             "classes": self.classes.to_bytes(),
             "model": self.model.to_bytes(),
         }
@@ -130,7 +134,7 @@ class Network:
     def restore(self, state: State, dictionary: Dictionary) -> None:
         self.sizes, self._synonyms, self._waiting_synonyms = state["sizes"], None, []
         self.classes = ConceptClasses.from_bytes(state["classes"], dictionary.terminology)
-        self._build(json.loads(state["words"]), self.classes)
+        self._build(state["words"], self.classes)
         self.model.from_bytes(state["model"])
 
 

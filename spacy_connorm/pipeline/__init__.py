@@ -1,5 +1,7 @@
 """The three spaCy components."""
 
+# These two act when they are imported.
+from . import migrate, saving  # noqa: F401
 from .assertion import ConceptAssertion
 from .batcher import make_mention_batcher
 from .factory import make_concept_normalizer

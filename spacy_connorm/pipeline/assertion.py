@@ -22,9 +22,9 @@ from ..text.flags import FLAGS, status_of_flags
 from ..text.phrase_tables import DEFAULT_TABLE, TableSource
 from ..text.shorthand import Shorthand
 from ..util.storage import State, pack_state, read_state, unpack_state, write_state
-from .migrate import migrated_assertion
 from .normalizer import ConceptNormalizer
 from .shared import components, release_text, text_of
+from .tokenizer import use_linear_tokenizer
 
 
 class ConceptAssertion:
@@ -90,7 +90,7 @@ class ConceptAssertion:
         return {"tables": json.dumps(self.tables.state()).encode()}
 
     def _restore(self, state: State) -> Self:
-        self.tables.restore(json.loads(migrated_assertion(state)["tables"]))
+        self.tables.restore(json.loads(state["tables"]))
         return self
 
 
@@ -174,6 +174,7 @@ def make_concept_assertion(
     cues: str | list[str] | None,
     headings: str | list[str] | None,
 ) -> ConceptAssertion:
+    use_linear_tokenizer(nlp)
     return ConceptAssertion(
         nlp, name, spans_key=spans_key, labels=labels, cues=cues, headings=headings
     )

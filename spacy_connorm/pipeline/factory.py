@@ -19,6 +19,7 @@ from ..text.shorthand import DEFAULT_SHORTHAND, Shorthand
 from ..training.encoder_tuning import EncoderTuning
 from ..training.subword_tuning import SubwordTuning
 from .normalizer import ConceptNormalizer
+from .tokenizer import use_linear_tokenizer
 
 DEFAULT_CONFIG = {
     "terminology": "hpo",
@@ -99,6 +100,7 @@ def make_concept_normalizer(
                 f"The label {label!r} cannot be a key of label_types: spaCy's config file "
                 "corrupts keys with ':' or '='. Rename the label."
             )
+    use_linear_tokenizer(nlp)
     linker = Linker(
         partial(load_terminology, terminology),
         generator=generator,

@@ -19,6 +19,7 @@ from ..util.replacing import check_writable, replacing
 from ..util.storage import MANIFEST, damaged
 from .assertion import ConceptAssertion
 from .normalizer import ConceptNormalizer
+from .saving import NOTICE
 from .tokenizer import TOKENIZER
 
 _SPACYS_FILES: dict[str, Callable[[Path], Any]] = {
@@ -138,6 +139,7 @@ def check_output(path: Path) -> None:
         "meta.json",
         "tokenizer",
         "vocab",
+        NOTICE.name,
         *load_meta(path / "meta.json")["components"],
     }
     if others := sorted(

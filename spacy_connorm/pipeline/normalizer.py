@@ -340,7 +340,7 @@ class ConceptNormalizer(TrainablePipe):
             self.editor.restore(state)
             self.trainer.restore(state)
         # A threshold that was calibrated or assigned stays, unless the setting is another now.
-        configured, threshold = state.get("threshold", [self.configured_threshold] * 2)
+        configured, threshold = state["threshold"]
         self.threshold = (
             threshold if configured == self.configured_threshold else self.configured_threshold
         )

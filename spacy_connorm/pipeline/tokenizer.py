@@ -38,8 +38,19 @@ def in_pieces(tokenize: Callable[[str], Doc], text: str) -> Doc:
 
 
 class LinearTokenizer(Tokenizer):
+    """spaCy's tokenizer, given long runs in pieces."""
+
     def __call__(self, text: str) -> Doc:
         return in_pieces(super().__call__, text)
+
+
+def use_linear_tokenizer(nlp: Language) -> None:
+    """Put it in the place of spaCy's own tokenizer, whose rules it takes over. Others stay."""
+    if type(nlp.tokenizer) is Tokenizer:
+        # What pickle would build it from. `to_bytes` takes only patterns, and no functions.
+        _, arguments, *_ = nlp.tokenizer.__reduce__()
+        heuristics = nlp.tokenizer.faster_heuristics
+        nlp.tokenizer = LinearTokenizer(*arguments, faster_heuristics=heuristics)
 
 
 @registry.tokenizers(TOKENIZER)

@@ -1,14 +1,14 @@
 """From the `terminology` setting to a `Terminology`."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
 from ..errors import ConnormError
 from ..io.sizes import checked_size
-from ..util.cache import cached_state, fingerprint
+from ..util.cache import cached_state, code_of, fingerprint
 from ..util.options import as_list
 from ..util.storage import MANIFEST, read_state, section
 from .builder import TerminologyBuilder
@@ -17,7 +17,7 @@ from .clinical.facts import FACTS
 from .clinical.preset import with_clinical_preset
 from .concept import Concept
 from .conventions import conventions_by_names
-from .icd10cm import ICD10CM, add_clinical_names, cached_icd10cm, packaged_tabular_list
+from .icd10cm import ICD10CM, add_clinical_names, packaged_tabular_list
 from .presets import CLINICAL, CLINICAL_TYPES
 from .readers import READERS, detect_format
 from .store import Terminology
@@ -35,21 +35,18 @@ def load_terminology(source: TerminologySource) -> Terminology:
     specs = [dict(item) if isinstance(item, Mapping) else {"path": item} for item in listed]
     if not specs or not all(spec.get("path") for spec in specs):
         raise ConnormError("A terminology needs a path, such as 'terms.csv', 'clinical' or 'hpo'.")
-    if specs == [{"path": ICD10CM}]:
-        return cached_icd10cm([_locate(ICD10CM), _locate("hpo")], lambda: _read_all(specs))
-    if specs == [{"path": "hpo"}]:
-        return _cached_hpo()
+    if specs in ([{"path": ICD10CM}], [{"path": "hpo"}]):
+        return _cached(specs[0]["path"], lambda: _read_all(specs))
     if len(specs) == 1 and len(specs[0]) == 1 and (saved := _saved(_locate(specs[0]["path"]))):
         return saved
     return _read_all(specs)
 
 
-def _cached_hpo() -> Terminology:
-    code = ("builder.py", "store.py", "readers/obo.py", "readers/ontology.py", "conventions/hpo.py")
-    key = fingerprint([_locate("hpo"), *(Path(__file__).parent / name for name in code)])
-    state = cached_state("hpo", key, lambda: _read_all([{"path": "hpo"}]).state())
-    terminology = Terminology.restore(state)
-    terminology.cache_key = "hpo", key
+def _cached(name: str, build: Callable[[], Terminology]) -> Terminology:
+    """A built-in terminology is built on first use, and anew when its sources or code change."""
+    key = fingerprint({_locate(name), _locate("hpo"), *code_of(__file__)})
+    terminology = Terminology.restore(cached_state(name, key, lambda: build().state()))
+    terminology.cache_key = name, key
     return terminology
 
 
@@ -85,7 +82,7 @@ def _locate(path: str | Path) -> Path:
 def _saved(path: Path) -> Terminology | None:
     """The terminology in a folder that this package wrote, such as a pipeline."""
     if path == FACTS:
-        return clinical_terminology(_locate("hpo"))
+        return _cached(CLINICAL, lambda: clinical_terminology(_locate("hpo")))
     for folder in (path, path / "concept_normalizer"):
         if (folder / MANIFEST).is_file() and any(folder.glob("terminology.*.npy")):
             return Terminology.restore(section("terminology", read_state(folder)))

@@ -3,7 +3,7 @@
 import json
 import os.path
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from multiprocessing.context import get_spawning_popen
 from pathlib import Path
@@ -15,7 +15,7 @@ import srsly
 from ..errors import ConnormError
 from .replacing import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 # Of larger ones only the size is checked, or loading would have to read them.
 _LARGEST_CHECKED_ARRAY = 10_000_000
@@ -23,6 +23,8 @@ _LARGEST_CHECKED_ARRAY = 10_000_000
 _SMALLEST_MAPPED_ARRAY = 100_000_000 if os.name == "nt" else 0
 
 State = dict[str, Any]
+# For each earlier format, what turns its state into the next one's. pipeline/migrate.py fills it.
+MIGRATIONS: dict[int, Callable[[State], State]] = {}
 
 
 def nest(prefix: str, state: Mapping[str, Any]) -> State:
@@ -35,7 +37,7 @@ def section(prefix: str, state: Mapping[str, Any]) -> State:
     return {key[len(start) :]: value for key, value in state.items() if key.startswith(start)}
 
 
-def write_state(folder: Path, state: State) -> None:
+def write_state(folder: Path, state: State, checks_all: bool = False) -> None:
     """Write all files anew, and then rename them: the older ones may be memory-mapped."""
     sizes, checksums, values, earlier = {}, {}, {}, set()
     with suppress(OSError, ValueError, LookupError, TypeError):
@@ -53,7 +55,7 @@ def write_state(folder: Path, state: State) -> None:
             else:
                 np.save(draft, value, allow_pickle=False)
             sizes[name] = draft.stat().st_size
-            if isinstance(value, bytes) or sizes[name] <= _LARGEST_CHECKED_ARRAY:
+            if checks_all or isinstance(value, bytes) or sizes[name] <= _LARGEST_CHECKED_ARRAY:
                 checksums[name] = zlib.crc32(draft.read_bytes())
         content = {
             "format": FORMAT_VERSION,
@@ -68,10 +70,10 @@ def write_state(folder: Path, state: State) -> None:
 
 
 def read_state(folder: Path) -> State:
-    """Read what `write_state` wrote. Arrays are memory-mapped."""
+    """Read what `write_state` wrote, in any release. Arrays are memory-mapped."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        _check_version(int(manifest["format"]))
+        _check_version(version := int(manifest["format"]))
         state, sizes = dict(manifest["values"]), dict(manifest["files"])
     except ConnormError:
         raise
@@ -85,7 +87,7 @@ def read_state(folder: Path) -> State:
         if checksum is not None and zlib.crc32(data) != checksum:
             raise damaged(path)
         state[path.stem] = data if path.suffix == ".bin" else _map(path)
-    return state
+    return _migrated(state, version)
 
 
 def _map(path: Path) -> np.ndarray:
@@ -125,11 +127,17 @@ def pack_state(state: State) -> bytes:
 def unpack_state(data: bytes) -> State:
     message = srsly.msgpack_loads(data)
     _check_version(message["format"])
-    return message["state"]
+    return _migrated(message["state"], message["format"])
+
+
+def _migrated(state: State, version: int) -> State:
+    for earlier in range(version, FORMAT_VERSION):
+        state = MIGRATIONS[earlier](state)
+    return state
 
 
 def _check_version(version: int) -> None:
-    if version > FORMAT_VERSION:
+    if version not in (*MIGRATIONS, FORMAT_VERSION):
         raise ConnormError(
             f"This was saved in format version {version}, and the installed spacy-connorm reads "
             f"up to version {FORMAT_VERSION}. Upgrade spacy-connorm."

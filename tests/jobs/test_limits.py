@@ -32,10 +32,21 @@ def watch_lengths(tokenizer):
 @pytest.mark.parametrize("run", RUNS, ids=["underscores", "brackets", "json"])
 def test_a_job_cuts_long_runs_for_spacys_own_tokenizer(terms, run):
     nlp, text = pipeline(terms, spotter=True), f"Headache {run} and pneumonia"
+    nlp.tokenizer = spacy.blank("en", vocab=nlp.vocab).tokenizer
     lengths = watch_lengths(nlp.tokenizer)
     [record] = link_batch(nlp, [Note(1, text)], mention_records)
     assert [text[m["start"] : m["end"]] for m in record["mentions"]] == ["Headache", "pneumonia"]
     assert max(lengths) <= 100
+
+
+def test_a_blank_pipeline_cuts_them_with_no_setting_and_keeps_its_rules(terms, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.tokenizer.add_special_case("qday", [{"ORTH": "q"}, {"ORTH": "day"}])
+    nlp.add_pipe("concept_normalizer", config={"terminology": str(terms), "encoder": None})
+    nlp.to_disk(tmp_path)
+    for copy in (nlp, spacy.load(tmp_path)):
+        lengths = watch_lengths(copy.tokenizer)
+        assert copy(f"qday {'_' * 8000}")[0].text == "q" and max(lengths) <= 100
 
 
 def test_a_built_pipeline_cuts_them_too_and_no_word(connorm, terms, tmp_path):

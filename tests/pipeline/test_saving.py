@@ -84,7 +84,7 @@ def test_an_untrained_ranker_is_neither_loaded_nor_saved(terms, tmp_path):
 def test_a_newer_format_names_both_versions(saved):
     path = saved / "concept_normalizer" / "manifest.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
-    with pytest.raises(ConnormError, match="version 99.*version 2"):
+    with pytest.raises(ConnormError, match="version 99.*version 3"):
         spacy.load(saved)
 
 

@@ -1,63 +1,120 @@
-"""What earlier releases saved still opens, and what was written for them still runs."""
+"""What earlier releases saved still opens whole, and is as accurate as it was."""
 
 import json
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
 import spacy
-from helpers import normalizer, python
+import srsly
+from helpers import examples, normalizer
 
-from spacy_connorm.util.storage import FORMAT_VERSION
+from spacy_connorm import load_terminology
+from spacy_connorm.terminology.conventions import conventions_of
+from spacy_connorm.util import storage
 
 RELEASED = Path(__file__).parent
+# The present format gets its archive when it is released.
+FORMATS = range(1, storage.FORMAT_VERSION)
 
 
-def test_every_format_has_an_archive():
-    names = {path.name for path in RELEASED.glob("*.tar.gz")}
-    assert names == {f"format-{version}.tar.gz" for version in range(1, FORMAT_VERSION + 1)}
+def unpacked(name, folder):
+    """The pipeline's folder, and what its release expected of it."""
+    shutil.unpack_archive(next(RELEASED.glob(f"{name}.tar.*")), folder, filter="data")
+    return folder / "pipeline", json.loads((folder / "expected.json").read_text())
 
 
-@pytest.mark.parametrize("archive", sorted(RELEASED.glob("*.tar.gz")), ids=lambda path: path.name)
-def test_a_pipeline_of_an_earlier_release_opens_whole(archive, tmp_path):
-    with tarfile.open(archive) as tar:
-        tar.extractall(tmp_path, filter="data")
-    expected, nlp = (
-        json.loads((tmp_path / "expected.json").read_text()),
-        spacy.load(tmp_path / "pipeline"),
-    )
-    nlp.to_disk(tmp_path / "again")
-    for opened in (nlp, spacy.load(tmp_path / "again")):
-        component = normalizer(opened)
-        links = component.normalize(expected["links"])
-        assert [[x.cuis, pytest.approx(x.score, abs=0.02)] for x in links] == [
-            *expected["links"].values()
-        ]
-        ents = opened(expected["note"]).ents
-        assert [[e.text, e._.cui] for e in ents] == expected["entities"]
-        if "findings" in expected:
-            assert [finding for e in ents for finding in e._.findings] == [
-                f | {"score": pytest.approx(f["score"], abs=0.02)} for f in expected["findings"]
-            ]
-            assert json.loads(json.dumps([e._.cues for e in ents])) == expected["cues"]
+def as_stored(pipeline, monkeypatch):
+    """The normalizer's state, with no migration."""
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "MIGRATIONS", dict.fromkeys(FORMATS, dict))
+        return storage.read_state(pipeline / "concept_normalizer")
+
+
+def opened_and_saved_again(pipeline, **options):
+    nlp = spacy.load(pipeline, **options)
+    nlp.to_disk(pipeline.with_name("again"))
+    return nlp, spacy.load(pipeline.with_name("again"))
+
+
+def test_every_earlier_format_has_an_archive_and_a_migration():
+    names = {path.name for path in RELEASED.glob("format-*")}
+    assert names == {f"format-{version}.tar.gz" for version in FORMATS}
+    assert list(storage.MIGRATIONS) == list(FORMATS)
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_the_terminology_and_a_users_changes_are_all_there(version, tmp_path):
+    pipeline, expected = unpacked(f"format-{version}", tmp_path)
+    names = json.loads((pipeline / "concept_normalizer/extra_names.bin").read_bytes())
+    given = {"sugar trouble": ["D2"], "stones and failure": ["D3", "D4"], "bad day": []}
+    given |= {"ticker trouble": ["D1"], "zebra fever": ["X1"], "pain": [], "gout": []}
+    for nlp in opened_and_saved_again(pipeline):
+        component = normalizer(nlp)
         assert [vars(concept) for concept in component.terminology.values()] == expected["concepts"]
-        assert component.linker.ranker.is_trained and component.linker.decision.uses_ranker
+        assert component.linker.dictionary.records() == names
+        assert component.editor.edits.removed_concepts == ["D7"]
+        assert [link.cuis for link in component.normalize(given)] == list(given.values())
+        assert {"D1", "D2", "S2", "X1"} <= {ent._.cui for ent in nlp(expected["note"]).ents}
+
+
+@pytest.mark.parametrize("name", [*(f"format-{version}" for version in FORMATS), "trained-2"])
+def test_the_weights_thresholds_and_shorthand_are_all_there(name, tmp_path, monkeypatch):
+    pipeline, _ = unpacked(name, tmp_path)
+    stored, learned = as_stored(pipeline, monkeypatch), ("decision.", "finder.", "stages.subword.e")
+    for nlp in opened_and_saved_again(pipeline):
+        now = storage.unpack_state(normalizer(nlp).to_bytes())
+        keys = [key for key in stored if key.startswith(learned) and key != "finder.is_default"]
+        assert "decision.weights" in keys and "decision.threshold" in keys
+        for key in [*keys, "shorthand", "learned_documents"]:
+            assert srsly.msgpack_dumps(now[key]) == srsly.msgpack_dumps(stored[key]), key
+        for key in {"ranker", "encoder.model"} & set(stored):
+            assert transformer_weights(now[key]) == transformer_weights(stored[key]) != []
+
+
+def transformer_weights(data):
+    shims = (shim for layer in srsly.msgpack_loads(data)["shims"] for shim in layer)
+    return [srsly.msgpack_loads(shim)["state"] for shim in shims]
+
+
+def test_a_users_cues_and_assigned_threshold_are_there(tmp_path):
+    pipeline, _ = unpacked("format-2", tmp_path)
+    manifest = srsly.read_json(path := pipeline / "concept_normalizer/manifest.json")
+    manifest["values"] |= {"threshold": [None, 0.125], "finder.least_score": 0.25}
+    srsly.write_json(path, manifest)
+    for nlp in opened_and_saved_again(pipeline):
+        assert nlp("Nil of note for common cold.").ents[0]._.is_negated
+        assert (normalizer(nlp).threshold, normalizer(nlp).linker.finder.least_score) == (
+            0.125,
+            0.25,
+        )
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("program", sorted(RELEASED.glob("program_*.py")), ids=lambda p: p.name)
-def test_a_program_for_an_earlier_release_still_runs(program, tiny_bert, tmp_path):
-    assert python(program, tiny_bert, cwd=tmp_path).split() == ["done"]
+def test_a_trained_pipeline_keeps_its_dev_accuracy_within_a_point(tmp_path):
+    pipeline, expected = unpacked("trained-2", tmp_path)
+    nlp, docs = spacy.load(pipeline), []
+    for text, mentions in expected["cases"]:
+        docs.append(doc := nlp.make_doc(text))
+        doc.ents = [doc.char_span(start, end, "PROBLEM", cui) for start, end, cui in mentions]
+    scores = nlp.evaluate(examples(nlp, docs))
+    changes = {name: scores[name] - before for name, before in expected["scores"].items()}
+    assert min(changes.values()) >= -0.01, changes
 
 
 def test_format_1_keeps_english_rules_whatever_its_language(tmp_path):
-    with tarfile.open(RELEASED / "format-1.tar.gz") as tar:
-        tar.extractall(tmp_path, filter="data")
-    nlp = spacy.load(tmp_path / "pipeline", config={"nlp.lang": "de"})
-    nlp.to_disk(tmp_path / "again")
-    for opened in (nlp, spacy.load(tmp_path / "again")):
-        assert opened.lang == "de"
-        assert [x.cui for x in normalizer(opened).normalize(["T2DM", "kidney stones"])] == [
-            "D2",
-            "D4",
-        ]
+    pipeline, _ = unpacked("format-1", tmp_path)
+    for nlp in opened_and_saved_again(pipeline, config={"nlp.lang": "de"}):
+        links = normalizer(nlp).normalize(["T2DM", "kidney stones"])
+        assert nlp.lang == "de" and [link.cui for link in links] == ["D2", "D4"]
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_a_terminologys_folder_keeps_its_conventions(version, terms, tmp_path):
+    state = load_terminology(terms).state()
+    state["meta"] |= {"unspotted_ids": ["D1"], "unspotted_types": [], "made_of_mentions": True}
+    storage.write_state(tmp_path, storage.nest("terminology", state))
+    path = tmp_path / storage.MANIFEST
+    srsly.write_json(path, srsly.read_json(path) | {"format": version})
+    conventions = conventions_of(load_terminology(tmp_path))
+    assert [type(own).__name__ for own in conventions] == ["Hpo", "FromMentions"]

@@ -1,10 +1,13 @@
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import link, normalizer, pipeline, write
+from helpers import ROOT, link, normalizer, pipeline, write
 
+from spacy_connorm.terminology.clinical.facts import EVERYDAY, FACTS
+from spacy_connorm.terminology.loading import _locate
 from spacy_connorm.util import cache
 
 
@@ -61,3 +64,42 @@ def test_hpo_links_the_same_from_the_cache_which_holds_no_added_name(folder):
     assert list(folder.glob("*/hpo-vectors"))
     assert link(third, "swollen tummy").candidates == built.candidates != []
     assert not any(b"ward nine" in path.read_bytes() for path in folder.rglob("*.*"))
+
+
+def test_a_large_file_that_was_zeroed_is_built_again(folder):
+    def build():
+        return {"vectors": np.ones(11_000_000, np.int8)}
+
+    cache.cached_state("thing", "key", build)
+    with next(folder.rglob("vectors.npy")).open("r+b") as file:
+        file.seek(1000)
+        file.write(bytes(10_000_000))
+    assert cache.cached_state("thing", "key", build)["vectors"].all()
+
+
+def test_a_key_follows_the_code_that_builds_and_not_its_place(tmp_path):
+    def key(place, changed=None):
+        package = shutil.copytree(
+            ROOT / "spacy_connorm",
+            tmp_path / place,
+            ignore=shutil.ignore_patterns("__pycache__", "*.safetensors"),
+        )
+        if changed:
+            with (package / changed).open("ab") as file:
+                file.write(b"\n")
+        return cache.fingerprint(cache.code_of(str(package / "terminology/loading.py")))
+
+    usual = key("usual")
+    assert key("elsewhere") == key("cli", "cli/link.py") == key("loss", "ranking/loss.py") == usual
+    used = ["terminology/builder.py", "lang/en/stemming.py", "terminology/clinical/facts.tsv.xz"]
+    assert usual not in [key(f"{number}", name) for number, name in enumerate(used)]
+
+
+def test_clinical_has_one_version_wherever_it_is_installed(clinical, tmp_path):
+    sources = [_locate("hpo"), FACTS, EVERYDAY]
+    for order in ("abc", "cba"):
+        copies = [
+            shutil.copy(source, tmp_path / name)
+            for source, name in zip(sources, order, strict=True)
+        ]
+        assert cache.fingerprint(copies)[:8] == normalizer(clinical).terminology.version

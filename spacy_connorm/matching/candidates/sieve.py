@@ -137,7 +137,7 @@ class Sieve:
 
     def restore(self, state: State, dictionary: Dictionary) -> list[Stage]:
         """Restore the stages that have a saved state under their name, and return them."""
-        self.doubts_mentions = state.get("doubts_mentions", False)
+        self.doubts_mentions = state["doubts_mentions"]
         saved = [s for s in self.stages if isinstance(s, SavedStage) and section(s.name, state)]
         for stage in saved:
             stage.restore(section(stage.name, state), dictionary)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from ...util.cache import cached_state, fingerprint
+from ...util.cache import fingerprint
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from ..conventions.clinical import VAGUE_TERMS, stems_of, vague_keys
+from ..conventions.clinical import stems_of, vague_keys
 from ..conventions.hpo import PHENOTYPES
 from ..presets import CLINICAL, PROBLEM, PROCEDURE, TEST
 from ..readers.obo import read_obo
@@ -15,15 +15,8 @@ from ..store import Terminology
 from .facts import EVERYDAY, FACTS, Facts, read_everyday_terms, read_facts
 
 
-def clinical_terminology(hpo: Path) -> Terminology:
-    """It is assembled on first use, and cached."""
-    key = fingerprint([hpo, FACTS, EVERYDAY, VAGUE_TERMS, Path(__file__)])
-    terminology = Terminology.restore(cached_state(CLINICAL, key, lambda: _assemble(hpo).state()))
-    terminology.cache_key = CLINICAL, key
-    return terminology
-
-
-def _assemble(hpo_path: Path) -> Terminology:
+def clinical_terminology(hpo_path: Path) -> Terminology:
+    """Assemble it. Its version follows the contents of its three sources."""
     hpo_builder = TerminologyBuilder("")
     read_obo(hpo_path, hpo_builder)
     hpo = hpo_builder.build()

@@ -20,11 +20,6 @@ _BY_NAME: dict[str, type[Conventions]] = {
 
 
 def conventions_of(terminology: Terminology) -> list[Conventions]:
-    meta = terminology.meta
-    named = dict(meta.get("conventions", {}))
-    # Format 1 has these in keys of their own.
-    if "unspotted_ids" in meta:
-        named["hpo"] = {"other_branches": meta["unspotted_types"], "roots": meta["unspotted_ids"]}
-    if meta.get("made_of_mentions"):
-        named["from_mentions"] = {}
+    """The conventions that the terminology's reader has named."""
+    named = terminology.meta.get("conventions", {})
     return [_BY_NAME[name](terminology, **own) for name, own in named.items() if name in _BY_NAME]

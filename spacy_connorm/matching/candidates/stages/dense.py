@@ -1,6 +1,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from importlib.util import find_spec
+from inspect import getfile
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -14,7 +15,7 @@ from ....index.dictionary import Dictionary
 from ....index.view import visible
 from ....models.encoder import Encoder, NameEncoder
 from ....models.subword import SHIPPED
-from ....util.cache import cached_state, fingerprint
+from ....util.cache import cached_state, code_of, fingerprint
 from ....util.segments import owners_of, ranks
 from ....util.storage import State, nest, section
 from ..query import Query
@@ -109,9 +110,8 @@ class Subword(VectorSearch[SubwordEncoder]):
         if built_in is None or encoder.revision or dictionary.extra_names:
             return DenseIndex.build(dictionary, encoder)
         name, key = built_in
-        package = Path(__file__).parents[3]
-        code = [*package.glob("index/dense/*.py"), package / "models/subword.py"]
-        key = fingerprint([encoder.path, *code], key, str(find_spec("faiss") is not None))
+        code = code_of(getfile(DenseIndex)) | code_of(getfile(SubwordEncoder))
+        key = fingerprint({encoder.path, *code}, key, str(find_spec("faiss") is not None))
         state = cached_state(
             f"{name}-vectors", key, lambda: DenseIndex.build(dictionary, encoder).state()
         )
