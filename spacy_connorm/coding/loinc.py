@@ -11,6 +11,7 @@ from rapidfuzz import fuzz
 
 from ..lang import ENGLISH
 from ..lang.en import laboratory as lab
+from ..lang.lexicon import Wordings
 from ..terminology.concept import NameKind
 from ..terminology.store import Terminology
 from .base import Choice, TermCoder
@@ -38,7 +39,12 @@ _UNIT = _any_of(
     *(rf"{unit}|\[{re.escape(name)}\]" for name, (unit, _) in lab.QUANTITIES.items()), lab.NO_UNIT
 )
 _PROPERTY = _any_of(*(words for _, words in lab.QUANTITIES.values()))
-_WORDINGS = [(re.compile(rf"\b(?:{theirs})\b"), own) for theirs, own in lab.WORDINGS.items()]
+_WORDINGS = Wordings(
+    (ENGLISH.stems(ENGLISH.fold(wording)), [own]) for wording, own in ENGLISH.wordings("laboratory")
+)
+_ACID = re.compile(r"(?<=[a-z]{2})ic acid\b")
+_FILLERS, _IMPLIED = ENGLISH.lexicon["filler of a request"], ENGLISH.lexicon["implied in a test"]
+_WORD = re.compile(r"([a-z]+|\d+)")
 _LONG_NAME = re.compile(
     r"(?P<component>.+?)"
     r"(?: \[(?P<property>[^\]]+)\](?: (?:in|of) )?(?P<system>.*?)"
@@ -110,10 +116,10 @@ class Loinc(TermCoder):
 
     def _misspelled(self, request: Request, choices: Sequence[Choice]) -> list[Choice]:
         """The search may know a misspelling. Its other finds stay only as candidates."""
-        words, revised = " ".join(sorted(request.words - lab.FILLERS)), []
+        words, revised = " ".join(sorted(request.words - _FILLERS)), []
         for choice in choices:
             test = self._tests[0][choice.answer[0]]
-            forms = (" ".join(sorted(form - lab.IMPLIED)) for form in test.forms)
+            forms = (" ".join(sorted(form - _IMPLIED)) for form in test.forms)
             is_near = any(fuzz.ratio(words, form) >= _MISSPELLING for form in forms)
             cost = _suits(request, test) + _DOUBTFUL * (not is_near)
             revised.append(
@@ -152,16 +158,18 @@ class Loinc(TermCoder):
             defaultdict(list),
         )
         for row, test in enumerate(tests):
-            for word in frozenset[str]().union(*test.forms) - lab.IMPLIED:
+            for word in frozenset[str]().union(*test.forms) - _IMPLIED:
                 by_word[word].append(row)
         return tests, by_word
 
 
 def _reworded(text: str) -> str:
-    text = text.lower().replace("-", " ")
-    for pattern, words in _WORDINGS:
-        text = pattern.sub(words, text)
-    return text
+    """In LOINC's own words. The punctuation stays, since it parts a name."""
+    pieces = _WORD.split(_ACID.sub("ate", text.lower().replace("-", " ")))
+    stems = list(map(ENGLISH.stem, pieces[1::2]))
+    for start, end, meaning in reversed(list(_WORDINGS.longest(stems))):
+        pieces[2 * start + 1 : 2 * end] = meaning
+    return "".join(pieces)
 
 
 def _words(reworded: str) -> frozenset[str]:
@@ -215,15 +223,15 @@ def _test(name: str) -> Test:
 
 def _cost(request: Request, test: Test, strange: frozenset[str]) -> float:
     missing = min(
-        (form - request.all_words for form in test.forms), key=lambda m: len(m - lab.IMPLIED)
+        (form - request.all_words for form in test.forms), key=lambda m: len(m - _IMPLIED)
     )
     extra = request.words - test.words
-    cost = _WRONG * (len(missing - lab.IMPLIED) + len(extra - lab.FILLERS - strange))
-    cost += _DOUBTFUL * len(extra & strange - lab.FILLERS)
+    cost = _WRONG * (len(missing - _IMPLIED) + len(extra - _FILLERS - strange))
+    cost += _DOUBTFUL * len(extra & strange - _FILLERS)
     cost += _UNUSUAL * len(request.all_words - request.words - test.words) ** 0.5
     cost += _SLIGHT * len(extra - {"count", "level"})
     if test.method and test.method.isdisjoint(request.all_words - {"count", "test"}):
-        cost += _UNUSUAL if test.method.isdisjoint(lab.USUAL_METHODS) else 0
+        cost += _UNUSUAL if test.method.isdisjoint(ENGLISH.lexicon["usual method"]) else 0
     return cost + _suits(request, test)
 
 

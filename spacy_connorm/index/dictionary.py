@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import ConnormError
 from ..lang import LanguageRules, rules_named
+from ..lang.lexicon import Wordings
 from ..terminology import NameKind, Terminology
 from ..terminology.conventions import conventions_of
 from ..util.storage import State, nest, section
@@ -57,6 +58,7 @@ class Dictionary:
         self._extra_by_key: dict[str, list[Name]] = defaultdict(list)
         self._extra_by_answer: dict[Answer, list[Name]] = defaultdict(list)
         self._combined: CombinedIndex | None = None
+        self._wordings: Wordings | None = None
         logger.info(
             "Terminology: %s, version %s, %d concepts",
             terminology.name,
@@ -76,6 +78,17 @@ class Dictionary:
     @property
     def word_table(self) -> WordTable:
         return self.combined.word_table
+
+    @property
+    def wordings(self) -> Wordings:
+        """The stems of everyday wordings that are no names, as "threw up", with their meanings."""
+        if self._wordings is None:
+            fold, stems = self.rules.fold, self.rules.stems
+            pairs = ((fold(own), fold(meaning)) for own, meaning in self.rules.wordings("says"))
+            self._wordings = Wordings(
+                (stems(a), b.split()) for a, b in pairs if not self.equal_to(a)
+            )
+        return self._wordings
 
     @cached_property
     def is_in_capitals(self) -> bool:
@@ -116,7 +129,7 @@ class Dictionary:
             twins.append(name)
             self.extra_names.append(name)
             self._extra_by_answer[name.answer].append(name)
-            self._combined = None
+            self._combined = self._wordings = None
             if name.kind == NameKind.ADDED and len(name.answer) == 1:
                 self.terminology.added_names.setdefault(name.answer[0], []).append(name.text)
 

@@ -1,16 +1,24 @@
 """All that the other folders may ask about a language."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.resources import files
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
 from spacy import registry
 
 from ..errors import ConnormError
-from .folding import NEVER, Folding, numeral_value
+from .folding import Folding, numeral_value
+from .lexicon import Lexicon, table_rows
+
+# The lexicon's classes that give a clause its shape. The finder learns what each one means.
+CLAUSE_CLASSES = (
+    *("and", "with", "verb", "place", "but", "cause"),
+    *("not", "normal", "abnormal", "side", "degree", "article"),
+)
 
 
 class Modifier(NamedTuple):
@@ -46,71 +54,72 @@ class LanguageRules:
     stem: Callable[[str], str] = numeral_value
     function_words: frozenset[str] = frozenset()
 
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    stop_words: frozenset[str] = frozenset()
+
     # Words and their forms.
     is_ordinary_word: Callable[[str], bool] = lambda text: False
     noun_guesses: Callable[[str], Sequence[str]] = lambda adjective: ()
     forms: Callable[[str], Sequence[str]] = lambda stem: ()
     relatives: Callable[[str], Sequence[str]] = lambda stem: ()
     share_a_root: Callable[[str, str], bool] = lambda first, second: False
-    # With one of these in a phrase, the order of its words matters.
-    ordering_words: frozenset[str] = frozenset()
-    # What a writer may leave out before a number, as in "diabetes 2".
-    before_numbers: Sequence[str] = ()
-
-    # Shorthand: the words after which letters are a code, and compounds such as "hyperK".
-    before_codes: frozenset[str] = frozenset()
+    # Shorthand that is put together, such as "hyperK".
     compound_senses: Callable[[str, Mapping], dict[str, float]] = lambda written, table: {}
 
     # The words around a concept, and the text with fewer and fewer of them.
     modifiers: Callable[[str], Sequence[Modifier]] = lambda text: ()
     trimmings: Callable[[str], list[str]] = lambda text: [text]
 
-    # Coordination, as regular expressions.
-    conjunction: str = NEVER
-    elided_prefix: str = NEVER
-
-    # Drugs: parsing an order, and comparing it with a product's name.
+    # Drug orders.
     parse_order: Callable[[str], Order | None] = lambda text: None
     strengths: Callable[[str], Sequence[str]] = lambda text: ()
     end_of_details: Callable[[str, int], int] = lambda text, position: position
-    salts: frozenset[str] = frozenset()
-    implied_in_orders: frozenset[str] = frozenset()
-    ignored_in_orders: frozenset[str] = frozenset()
-    excluded_by_order: Mapping[str, set[str]] = field(default_factory=dict)
 
-    # Whether the substance between two parts of a sentence is a "drug" or a "test", if they tell.
+    # What the words around a name make of it. lang/en/senses.py explains each.
     substance_role: Callable[[str, str, str], str | None] = lambda before, written, after: None
-    # Whether the problem's name at these offsets means something else, such as a test for it.
     is_no_problem: Callable[[str, int, int], bool] = lambda text, start, end: False
-
-    # Procedures, devices and classes of drugs.
     is_treatment_word: Callable[[str], bool] = lambda word: False
     names_a_treatment: Callable[[str], bool] = lambda key: False
-
-    # Opposites. Words that map to one topic, or to different directions, exclude each other.
-    sides: Mapping[str, str] = field(default_factory=dict)
-    levels: Mapping[str, str] = field(default_factory=lambda: {"↑": "up", "↓": "down"})
-    around_levels: frozenset[str] = frozenset()
-    opposed_prefixes: Sequence[tuple[str, str]] = ()
-    negating_prefixes: tuple[str, ...] = ()
-    negating_word: str | None = None
-    articles: frozenset[str] = frozenset()
-    reversals: Callable[[Iterable[str]], dict[str, str]] = lambda stems: {}
-
-    # Spotting: the words that join a name's halves the other way round, and false matches.
-    inverting_words: frozenset[str] = frozenset()
     follows_a_barrier: Callable[[str, int, int], bool] = lambda text, start, end: False
-    sizes: frozenset[str] = frozenset()
-    titles: re.Pattern[str] = re.compile(NEVER)
-    one_letter_words: frozenset[str] = frozenset()
     names_a_part: Callable[[str], bool] = lambda text: False
-    names_a_specialty: Callable[[str], bool] = lambda word: False
-    # Each stem's class among those of spotting/words.py. Without any, the spotter is the plain one.
-    word_classes: Mapping[str, str] = field(default_factory=dict)
-    prefixes: frozenset[str] = frozenset()
-    # No word with one of these stands for a word with the other.
-    contrary_prefixes: Sequence[tuple[str, str]] = ()
-    reversing_prefixes: tuple[str, ...] = ()
+
+    @cached_property
+    def levels(self) -> dict[str, str]:
+        """The direction of each word such as "elevated"."""
+        listed = {word: way for way in ("up", "down") for word in self.lexicon.listed(way)}
+        return listed | {"↑": "up", "↓": "down"}
+
+    @cached_property
+    def sides(self) -> dict[str, str]:
+        """Words of one topic, as "left" and "right" are, exclude each other."""
+        topics = "one side", "number of sides"
+        return {word: topic for topic in topics for word in self.lexicon.listed(topic)}
+
+    @cached_property
+    def word_classes(self) -> dict[str, str]:
+        """Each stem's class in a clause. Without any, the spotter takes only literal names."""
+        if not self.stop_words:
+            return {}
+        grammar = self.stop_words - self.lexicon["telling stop word"]
+        classes = dict.fromkeys(map(self.stem, grammar), "grammar")
+        classes |= dict.fromkeys(self.levels, "level")
+        return classes | {self.stem(w): kind for kind in CLAUSE_CLASSES for w in self.lexicon[kind]}
+
+    def reversals(self, stems: Iterable[str]) -> dict[str, str]:
+        """For those of the stems that have one, the stem that reverses a name's meaning."""
+        known, opposite = set(stems), dict[str, str]()
+        for pair in self.lexicon.pairs("reversed prefix"):
+            for ours, theirs in permutations(pair):
+                swapped = {w: theirs + w[len(ours) :] for w in known if w.startswith(ours)}
+                opposite |= {word: other for word, other in swapped.items() if other in known}
+        for first, second in self.lexicon.pairs("opposite"):
+            opposite |= {first: second, second: first}
+        return dict(sorted(opposite.items()))
+
+    def wordings(self, relation: str) -> list[tuple[str, str]]:
+        """Each wording of the language's table that has this relation, with its meaning."""
+        rows = (row for row in table_rows(self.tables, "wordings.tsv") if row[0] == relation)
+        return [(wording, meaning) for _, own, meaning in rows for wording in own.split("; ")]
 
     def fold(self, text: str) -> str:
         return self.folding.fold(text)

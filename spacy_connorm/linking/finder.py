@@ -15,7 +15,6 @@ from ..matching.spotting.contenders import Choice, Contenders, choose, straddles
 from ..matching.spotting.evidence import Evidence
 from ..matching.spotting.filters import wanted_concepts
 from ..matching.spotting.names import NameCache
-from ..matching.spotting.paraphrases import Paraphrases
 from ..matching.spotting.passages import Passage
 from ..matching.spotting.proposals import Proposer
 from ..matching.spotting.strictness import keeps_to_its_name, with_sure_names
@@ -42,7 +41,6 @@ class Search(NamedTuple):
 
     proposer: Proposer
     names: NameCache
-    paraphrases: Paraphrases
 
 
 @dataclass(frozen=True)
@@ -131,14 +129,14 @@ class Finder:
         views: Sequence[View] = (),
     ) -> Evidence | None:
         """None where nothing is proposed."""
-        proposer, names, paraphrases = self.prepared(dictionary)
+        proposer, names = self.prepared(dictionary)
         if types not in self._wanted:
             mask, combined = wanted_concepts(dictionary, types), dictionary.combined
             others = combined.answers(np.arange(len(mask), combined.code_count))
             self._wanted[types] = np.append(
                 mask, np.array([mask[list(a)].all() for a in others], bool)
             )
-        words = WordBatch(passages, dictionary.combined, paraphrases)
+        words = WordBatch(passages, dictionary.combined, dictionary.wordings)
         proposals = proposer(words, self._wanted[types], views) if len(words) else None
         ails = self.model.ails
         return proposals and Evidence(words, proposals, proposer.matcher, names, ails, views)
@@ -147,7 +145,7 @@ class Finder:
         """Made anew when the dictionary has changed."""
         if self._search is None or self._search.proposer.names is not dictionary.combined:
             matcher = WordMatcher(dictionary.combined, self.encoder, self.by_meaning)
-            self._search = Search(Proposer(matcher), NameCache(dictionary), Paraphrases(dictionary))
+            self._search = Search(Proposer(matcher), NameCache(dictionary))
             self._wanted = {}
         return self._search
 

@@ -13,9 +13,10 @@ _PER_CENT = {"%": 1.0, "mg/ml": 10.0, "mg/mg": 0.01}
 def fitting_products(order: str, names: Sequence[str], rules: LanguageRules) -> list[int]:
     """The places of the names with an order's drug, strength and form, that add the least to it."""
     ours, written = _spellings(rules.strengths(order)), _words(order, rules)
-    words = set(written).difference(rules.excluded_by_order)
-    excluded = {word for said in written for word in rules.excluded_by_order.get(said, ())}
-    allowed = (words | rules.implied_in_orders) - excluded
+    manners = rules.lexicon["manner"].intersection(written)
+    words = set(written) - manners
+    excluded = {word for manner in manners for word in rules.lexicon[f"not {manner}"]}
+    allowed = (words | rules.lexicon["implied in an order"]) - excluded
     fitting = []
     for at, name in enumerate(names):
         theirs = set(_words(name, rules))
@@ -46,7 +47,7 @@ def _words(text: str, rules: LanguageRules) -> list[str]:
     return [
         word
         for word in rules.content_stems(rules.fold(text))
-        if not word[0].isdigit() and word not in rules.ignored_in_orders
+        if not word[0].isdigit() and word not in rules.lexicon["ignored in an order"]
     ]
 
 
@@ -54,7 +55,7 @@ def _strengths(name: str, written: list[str], rules: LanguageRules) -> list[str]
     """A combination's strengths, in the order in which the mention names its ingredients."""
 
     def position(component: str) -> int:
-        own = set(_words(BRAND.sub("", component), rules)) - rules.implied_in_orders
+        own = set(_words(BRAND.sub("", component), rules)) - rules.lexicon["implied in an order"]
         return next((at for at, word in enumerate(written) if word in own), len(written))
 
     return [s for part in sorted(name.split(" / "), key=position) for s in rules.strengths(part)]

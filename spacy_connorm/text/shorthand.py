@@ -76,12 +76,13 @@ class Shorthand:
         words, edges = parts[1::2], list(accumulate(map(len, parts)))
         atoms = list(zip(edges[:-1:2], edges[1::2], strict=True))
         position, openers = 0, self._openers
+        before_codes = self.rules.folding.numbered | self.rules.lexicon["before a letter"]
         for first in self._possible_starts(words, parts[2::2]):
             (start, end), previous = atoms[first], words[first - 1].lower() if first else ""
             # "stage IV", "vitamin K" and the s of "Crohn's"
             if (
                 start < position
-                or previous in self.rules.before_codes
+                or previous in before_codes
                 or text[start - 1 : start] in ("'", "’")
             ):
                 continue

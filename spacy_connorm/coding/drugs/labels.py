@@ -11,6 +11,8 @@ _JOINS = re.compile(r"%?(?:-|\s*[/+&]\s*)")
 _SHORTEST_CUT_WORD, _SHORTEST_CUT_ALONE = 4, 5
 _MOST_COMPLETIONS, _USUAL_SHARE = 20, 0.75
 _LONGEST_TAG = 3
+_SALTS, _IGNORED = ENGLISH.lexicon["salt"], ENGLISH.lexicon["ignored in an order"]
+_DETAILS = _IGNORED | ENGLISH.lexicon["implied in an order"] | ENGLISH.lexicon["manner"]
 
 
 class Label(NamedTuple):
@@ -43,7 +45,7 @@ def read_label(text: str, names: DrugNames) -> Label | None:
     if not (has_a_name := bool(found)):
         # "Calcium 500 mg" is calcium, but "calcium gluconate" is not.
         found = [at for at, part in enumerate(parts) if part.drug]
-        if len(found) != 1 or unknown or sum(p.word in ENGLISH.salts for p in parts) > 1:
+        if len(found) != 1 or unknown or sum(p.word in _SALTS for p in parts) > 1:
             return None
     # An earlier drug was passed over.
     drug, is_doubtful = parts[found[0]].drug, found[0] > 0 and parts[0].drug is not None
@@ -91,7 +93,7 @@ def _is_a_name(phrase: Sequence[str], names: DrugNames) -> bool:
     """Unlike the brands "Low Dose" and "Gel"."""
     is_brand = names.phrases[tuple(phrase)].is_brand
     return not all(
-        word not in ENGLISH.salts
+        word not in _SALTS
         and (
             len(word) < 3
             or _is_detail(word, names)
@@ -102,13 +104,7 @@ def _is_a_name(phrase: Sequence[str], names: DrugNames) -> bool:
 
 
 def _is_detail(word: str, names: DrugNames) -> bool:
-    known = (
-        names.form_words,
-        ENGLISH.implied_in_orders,
-        ENGLISH.ignored_in_orders,
-        ENGLISH.excluded_by_order,
-    )
-    return word[0].isdigit() or any(word in words for words in known)
+    return word[0].isdigit() or word in names.form_words or word in _DETAILS
 
 
 def _is_a_drug(parts: Sequence[_Part], at: int, unknown: Sequence[int]) -> bool:
@@ -116,7 +112,7 @@ def _is_a_drug(parts: Sequence[_Part], at: int, unknown: Sequence[int]) -> bool:
     part = parts[at]
     if part.drug is None or (at > 0 and parts[at - 1].word == "in"):
         return False
-    if part.word in ENGLISH.salts:
+    if part.word in _SALTS:
         return bool(_joined_drugs(parts, at)) and (at == 0 or part.is_joined)
     if part.drug.is_brand and part.in_brackets:
         return not any(parts[other].in_brackets for other in unknown if abs(other - at) == 1)
@@ -125,7 +121,7 @@ def _is_a_drug(parts: Sequence[_Part], at: int, unknown: Sequence[int]) -> bool:
 
 def _joined_drugs(parts: Sequence[_Part], at: int) -> list[Drug]:
     """Those that a hyphen or a slash ties to a part, also across a salt or a strength."""
-    passed = ENGLISH.salts | ENGLISH.ignored_in_orders
+    passed = _SALTS | _IGNORED
     before = (p for p in reversed(parts[:at]) if p.word not in passed and not p.word[0].isdigit())
     sides = [next(before, None)] * parts[at].is_joined
     sides += [part for part in parts[at + 1 : at + 2] if part.is_joined]

@@ -12,7 +12,6 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ...lang import ENGLISH
-from ...lang.en.medications import NEEDLESS
 from ...matching.products import BRAND
 from ...terminology.clinical.facts import read_everyday_terms, read_facts
 from ...terminology.concept import NameKind
@@ -57,7 +56,9 @@ class DrugNames:
         self._add_concepts(others)
         self._add_products(products)
         for phrase, drug in list(self.phrases.items()):
-            if shorter := tuple(w for w in phrase if w not in NEEDLESS):
+            if shorter := tuple(
+                w for w in phrase if w not in ENGLISH.lexicon["needless in a drug"]
+            ):
                 self.phrases.setdefault(shorter[shorter[0].isdigit() :] or shorter, drug)
         if not has_clinical_types(terminology):
             self._add_known_names()
@@ -182,6 +183,6 @@ def has_dose_form(product: str) -> bool:
 
 def without_salt(phrase: Phrase) -> Phrase:
     """In "calcium gluconate" the salt is the drug."""
-    if not phrase or phrase[0] in ENGLISH.salts:
+    if not phrase or phrase[0] in ENGLISH.lexicon["salt"]:
         return phrase
-    return tuple(word for word in phrase if word not in ENGLISH.salts)
+    return tuple(word for word in phrase if word not in ENGLISH.lexicon["salt"])

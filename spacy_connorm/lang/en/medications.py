@@ -3,56 +3,19 @@
 import re
 
 from ..rules import Order
+from .lexicon import LEXICON
 
 _FLAGS = re.IGNORECASE | re.ASCII
 _MAX_LENGTH = 200
-_SALT_LIST = """acetate acetonide besylate bitartrate bromide calcium carbonate chloride citrate
-    dipropionate fumarate furoate gluconate hydrobromide hydrochloride hyclate lactate magnesium
-    maleate mesylate monohydrate mononitrate dinitrate oxalate phosphate potassium propionate sodium
-    succinate sulfate tartrate valerate hcl na sod succ"""
-SALTS = frozenset(_SALT_LIST.split())
-_FORM_LIST = """tablet capsule solution suspension injection injectable cream ointment gel patch
-    inhaler spray suppository syrup drop chewable"""
-FORMS = frozenset(_FORM_LIST.split())
-_MILLIGRAMS = {"mg": 1.0, "milligram": 1.0} | dict.fromkeys(["g", "gm", "gram"], 1000.0)
-_MILLIGRAMS |= dict.fromkeys(["mcg", "ug", "µg", "μg", "microgram"], 0.001)
-_OTHER_UNITS = dict.fromkeys(["unit", "unt", "iu", "u"], "unt") | {"meq": "meq", "%": "%"}
-UNITS = frozenset([*_MILLIGRAMS, *_OTHER_UNITS])
-# What a product's full name has and an order may leave out. A release form is not among them.
-IMPLIED = SALTS | FORMS | {"hr", "oral", "topical", "ophthalmic"}
-# What an order may say and a name need not, with the words that would contradict it.
-EXCLUDES = {
-    "immediate": {"extended", "delayed"},
-    "oral": {
-        "injection",
-        "injectable",
-        "cream",
-        "ointment",
-        "patch",
-        "suppository",
-        "topical",
-        "ophthalmic",
-    },
-    "injected": {
-        "oral",
-        "tablet",
-        "capsule",
-        "cream",
-        "ointment",
-        "patch",
-        "topical",
-        "ophthalmic",
-    },
-}
-# What an ingredient's name has and nobody says, as in "insulin aspart, human".
-NEEDLESS = frozenset(["usp", "human", "complex", "resin"])
-IGNORED = UNITS | {"release", "ml"}
+_SALT, _FORM, _UNIT = map(LEXICON.pattern, ("salt", "dose form", "dose unit"))
+_FACTORS = {"milligram": 1.0, "gram": 1000.0, "microgram": 0.001}
+_MILLIGRAMS = {unit: factor for name, factor in _FACTORS.items() for unit in LEXICON[name]}
 _DIGIT = re.compile(r"\d")
 _THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+"
 _NUMBER = rf"(?:{_THOUSANDS}|\d*\.\d+|\d+,\d\d?|\d+)"
 # Per litre or decilitre it is a laboratory value.
 _STRENGTH = re.compile(
-    rf"(?<![\w.,])(?P<numbers>{_NUMBER}(?:[-/]{_NUMBER})*) ?(?P<unit>{'|'.join(sorted(UNITS))})s?"
+    rf"(?<![\w.,])(?P<numbers>{_NUMBER}(?:[-/]{_NUMBER})*) ?(?P<unit>{_UNIT})s?"
     rf"(?: ?/ ?(?P<amount>{_NUMBER})? ?(?P<per>ml|mg|kg|m2|hr?|min|actuat))?(?!\w|/ ?d?l\b)",
     _FLAGS,
 )
@@ -84,9 +47,9 @@ _DIRECTIONS = re.compile(
     r"|taper|drip|^home|(?P<doubtful>im|sc|sl|pr))(?![\w/-])",
     _FLAGS,
 )
-_RELEASE_OR_FORM = re.compile(rf"(?<= )(?:[a-z]+ release|{'|'.join(sorted(FORMS))})s?\b", _FLAGS)
+_RELEASE_OR_FORM = re.compile(rf"(?<= )(?:[a-z]+ release|{_FORM})s?\b", _FLAGS)
 _DETAIL = re.compile(rf"{_STRENGTH.pattern}|{_RELEASE_OR_FORM.pattern}", _FLAGS)
-_DETAIL_WORDS = "|".join([*_SPELLED_OUT, *sorted(SALTS), *(f"{form}s?" for form in sorted(FORMS))])
+_DETAIL_WORDS = "|".join([*_SPELLED_OUT, _SALT, f"{_FORM}s?"])
 _WRITTEN_DETAILS = re.compile(rf"(?:[ \t]+(?:{_STRENGTH.pattern}|(?:{_DETAIL_WORDS})\b))+", _FLAGS)
 
 
@@ -135,7 +98,8 @@ def _written_strengths(text: str) -> list[re.Match[str]]:
 
 def _amounts(match: re.Match[str]) -> list[str]:
     unit = match["unit"].lower()
-    factor, name = (_MILLIGRAMS[unit], "mg") if unit in _MILLIGRAMS else (1.0, _OTHER_UNITS[unit])
+    factor = _MILLIGRAMS.get(unit, 1.0)
+    name = "mg" if unit in _MILLIGRAMS else "unt" if unit in LEXICON["unit of activity"] else unit
     if match["per"]:
         factor /= _value(match["amount"] or "1") or 1
         name += f"/{match['per'].lower()}"

@@ -4,9 +4,16 @@ import re
 from itertools import combinations
 
 from ..rules import Modifier
+from .lexicon import LEXICON
+
+
+def _escaped(name: str) -> list[str]:
+    return [re.escape(word.replace(" ", "_")) for word in LEXICON.listed(name)]
 
 
 def _any_of(words: str) -> re.Pattern[str]:
+    """Regular expressions, with an underscore for a space, and the lexicon's <classes>."""
+    words = re.sub(r"<(\w+)>", lambda match: " ".join(_escaped(match[1])), words)
     choices = sorted((word.replace("_", r"\s+") for word in words.split()), key=len, reverse=True)
     return re.compile(rf"(?<![\w/-])(?=\w)({'|'.join(choices)})(?![\w/-])", re.IGNORECASE)
 
@@ -15,30 +22,21 @@ def _any_of(words: str) -> re.Pattern[str]:
 _FILLER_WORDS = {
     "history": r"""(?:past_)?(?:medical_)?history(?:_of)? status_post h/o s/p hx(?:_of)? known prior
         previous past remote""",
-    "uncertain": r"""rule_out r/o concern(?:ing)?_for consistent_with possible probable likely
-        presumed suspected questionable apparent""",
+    "uncertain": "<doubt> rule_out r/o concern(?:ing)?_for consistent_with",
     "filler": r"""complain(?:s|ing|ts?)_of present(?:s|ed|ing)_with complicated_by due_to
         (?:evidence|signs?|symptoms?|episodes?|bouts?|diagnosis|sensation)_of secondary_to the ^an?
-        his her their my your its this that these some (?:patient|pt)['’]s is are was were has had
+        <possessive> your this that these some (?:patient|pt)['’]s is are was were has had
         have been feels? felt appears? appeared underlying incidental documented reported
         newly(?:_diagnosed)?""",
 }
 # These may, so each goes only if no name has it.
 _QUALIFIER_WORDS = {
-    "severity": r"""mild(?:ly)? moderate(?:ly)? severe(?:ly)? slight(?:ly)? minimal trace faint
-        small tiny large (?:mild|moderate)(?:_to_|-to-|-)(?:moderate|severe) massive marked(?:ly)?
-        significant profound extreme very bad (?:high|low)(?:_|-)grade [1-4]\+
-        (?:grade|stage|class)_(?:[0-5]|i{1,3}|iv|v)[ab]?""",
-    "side": r"""(?:left|right)(?:(?:_|-)sided)? (?:left|right)_(?:upper|middle|lower)_lobe
-        bilateral(?:ly)? unilateral bibasilar both diffuse generali[sz]ed""",
-    "course": r"""new(?:(?:_|-)onset)? recent sudden(?:(?:_|-)onset)? acute chronic
-        acute(?:_on_|-on-)chronic recurrent intermittent occasional frequent persistent ongoing
-        worsening progressive improving resolving resolved stable long-?standing
-        (?:un|well(?:_|-)|poorly(?:_|-))?controlled exacerbations?(?:_of)? flares?(?:-up)?(?:_of)?
-        episodes?""",
+    "severity": r"<severity> [1-4]\+ (?:grade|stage|class)_(?:[0-5]|i{1,3}|iv|v)[ab]?",
+    "side": "<extent> (?:left|right)_(?:upper|middle|lower)_lobe",
+    "course": "<course> resolved exacerbations?(?:_of)? flares?(?:-up)?(?:_of)? episodes?",
 }
 # These are never let go, since the mention would then say something else.
-_KEPT_WORDS = {"family": r"family_(?:history|hx)(?:_of)? fhx?", "negated": "no not without denies"}
+_KEPT_WORDS = {"family": r"family_(?:history|hx)(?:_of)? fhx?", "negated": "<denial> denies"}
 _ALL_WORDS = _FILLER_WORDS | _QUALIFIER_WORDS | _KEPT_WORDS
 _KINDS = {kind: _any_of(words) for kind, words in _ALL_WORDS.items()}
 _FILLERS, _QUALIFIERS, _ANY = (

@@ -74,14 +74,16 @@ def claims(key: str, rules: LanguageRules) -> Claims:
             kind = "number" if word[0].isdigit() else "letter"
             found.setdefault((kind, _ANY), set()).add(word)
             found.setdefault((kind, previous), set()).add(word)
-        elif word in rules.salts or word in rules.sides:
+        elif word in rules.lexicon["salt"] or word in rules.sides:
             found.setdefault((rules.sides.get(word, "salt"), _ANY), set()).add(word)
         elif word in rules.levels:
             following = words[position + 1 :] or words[:position]
-            measured = next((w for w in following if w not in rules.around_levels), _ANY)
+            measured = next(
+                (w for w in following if w not in rules.lexicon["around a level"]), _ANY
+            )
             found.setdefault(("level", measured), set()).add(rules.levels[word])
         elif word.startswith(opposed_prefixes(rules)):
-            pairs = rules.opposed_prefixes
+            pairs = rules.lexicon.pairs("opposed prefix")
             [(topic, prefix)] = [(p[0], x) for p in pairs for x in p if word.startswith(x)]
             root = word.removeprefix(prefix) or "".join(words[position + 1 : position + 2])
             found.setdefault((topic, root[:4]), set()).add(prefix)
@@ -91,12 +93,16 @@ def claims(key: str, rules: LanguageRules) -> Claims:
 
 @cache
 def opposed_prefixes(rules: LanguageRules) -> tuple[str, ...]:
-    return tuple(chain(*rules.opposed_prefixes))
+    return tuple(chain(*rules.lexicon.pairs("opposed prefix")))
 
 
 def _is_letter(word: str, previous: str, rules: LanguageRules) -> bool:
     """As in "hepatitis B", but not the article, nor the X of "X-linked"."""
-    return word.isalpha() and word != "x" and (word not in rules.articles or bool(previous))
+    return (
+        word.isalpha()
+        and word != "x"
+        and (word not in rules.lexicon["one letter word"] or bool(previous))
+    )
 
 
 @lru_cache(maxsize=8192)
@@ -106,7 +112,7 @@ def negations(key: str, rules: LanguageRules) -> Claims:
     for previous, word in zip([_ANY, *words], words, strict=False):
         if len(word) > 3:
             found.setdefault(("holds", word), set()).add(
-                "no" if previous == rules.negating_word else "yes"
+                "no" if previous in rules.lexicon["negating word"] else "yes"
             )
             for root in _negated_by(word, rules):
                 found.setdefault(("holds", root), set()).add("no")
@@ -114,18 +120,23 @@ def negations(key: str, rules: LanguageRules) -> Claims:
 
 
 def _negated_by(word: str, rules: LanguageRules) -> list[str]:
-    if not word.startswith(rules.negating_prefixes):
+    if not word.startswith(rules.lexicon.listed("negating prefix")):
         return []
-    roots = (word.removeprefix(prefix) for prefix in rules.negating_prefixes)
+    roots = (word.removeprefix(prefix) for prefix in rules.lexicon.listed("negating prefix"))
     return [root for root in roots if _SHORTEST_NEGATED <= len(root) < len(word)]
 
 
 def opposites(words: Sequence[str], rules: LanguageRules) -> list[str]:
     """Stems, most of them no words, without which no name denies what these say, but by "non"."""
     found = [root for word in words for root in _negated_by(word, rules)]
-    found += [p + w for w in words if len(w) >= _SHORTEST_NEGATED for p in rules.negating_prefixes]
+    found += [
+        p + w
+        for w in words
+        if len(w) >= _SHORTEST_NEGATED
+        for p in rules.lexicon.listed("negating prefix")
+    ]
     return found + [
         word
         for previous, word in zip(words, words[1:], strict=False)
-        if previous == rules.negating_word
+        if previous in rules.lexicon["negating word"]
     ]

@@ -71,7 +71,7 @@ def _marks(query: Query) -> int:
     marks, rules = 0, query.rules
     for word in query.stems:
         marks |= _NUMBER * word[0].isdigit() | _LETTER * (len(word) == 1 and word.isalpha())
-        marks |= _SALT * (word in rules.salts) | _SIDE * (word in rules.sides)
+        marks |= _SALT * (word in rules.lexicon["salt"]) | _SIDE * (word in rules.sides)
         marks |= _PREFIX * word.startswith(opposed_prefixes(rules))
     return marks
 
@@ -80,8 +80,9 @@ def _marks(query: Query) -> int:
 def _word_marks(_: None, word_table: WordTable) -> np.ndarray:
     marks = np.zeros(len(word_table) + 1, np.uint8)
     rules = word_table.rules
-    kinds = {_LETTER: ascii_lowercase, _SALT: rules.salts, _SIDE: rules.sides, _LEVEL: rules.levels}
-    for mark, words in {**kinds, _NON: [rules.negating_word or ""]}.items():
+    classes = {_SALT: rules.lexicon["salt"], _NON: rules.lexicon["negating word"]}
+    kinds = {_LETTER: ascii_lowercase, _SIDE: rules.sides, _LEVEL: rules.levels, **classes}
+    for mark, words in kinds.items():
         marks[word_table.ids(list(words))] |= mark
     for mark, prefixes in ((_NUMBER, digits), (_PREFIX, opposed_prefixes(rules))):
         for prefix in prefixes:

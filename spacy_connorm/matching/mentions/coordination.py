@@ -25,10 +25,13 @@ class Split(NamedTuple):
 @cache
 def _patterns(rules: LanguageRules) -> list[re.Pattern[str]]:
     """What shows that a phrase is a list, what parts its items, and a prefix that stands alone."""
-    joint = rf"(?:,\s*|\s+)(?i:{rules.conjunction})\s+|\s+[&/+]\s+|{_PLUS}|{_SLASH}"
+    joint = (
+        rf"(?:,\s*|\s+)(?i:{rules.lexicon.pattern('conjunction')})\s+|\s+[&/+]\s+|{_PLUS}|{_SLASH}"
+    )
     # One comma and a space make an inversion, as in "failure, renal". More, or less, make a list.
     is_list = rf"{joint}|{_COMMA}\S.*{_COMMA}|[,;][^\W\d]"
-    return [re.compile(pattern) for pattern in (is_list, f"{joint}|{_COMMA}", rules.elided_prefix)]
+    prefix = f"(?i){rules.lexicon.pattern('elided prefix')}"
+    return [re.compile(pattern) for pattern in (is_list, f"{joint}|{_COMMA}", prefix)]
 
 
 def splits(text: str, rules: LanguageRules) -> list[Split]:

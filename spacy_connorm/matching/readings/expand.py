@@ -61,8 +61,8 @@ def _drugs(drug: str, details: str, rules: LanguageRules) -> list[Variant]:
     """The product, then the ingredient with its salt, then without."""
     words = drug.split()
     # In "calcium gluconate" the salt is the drug.
-    if words[0].lower() not in rules.salts:
-        words = [word for word in words if word.lower() not in rules.salts]
+    if words[0].lower() not in rules.lexicon["salt"]:
+        words = [word for word in words if word.lower() not in rules.lexicon["salt"]]
     return list(map(Variant, dict.fromkeys([f"{drug} {details}", drug, " ".join(words)])))
 
 
@@ -139,10 +139,11 @@ def _forms(text: str, query: Query, priors: Priors) -> Iterator[Variant]:
     yield Variant(text)
     key = query.rules.fold(text)
     if _BARE_NUMBER.search(key):
-        yield from (
-            Variant(_BARE_NUMBER.sub(f"{word} ", key)) for word in query.rules.before_numbers
-        )
+        kinds = query.rules.lexicon.listed("before a number")
+        yield from (Variant(_BARE_NUMBER.sub(f"{word} ", key)) for word in kinds)
     words = key.split()
+    for start, end, meaning in query.dictionary.wordings.find(query.rules.stems(key)):
+        yield Variant(" ".join([*words[:start], *meaning, *words[end:]]))
     for position, word in enumerate(words):
         before, after = words[:position], words[position + 1 :]
         for noun in known_nouns(word, query.dictionary.word_table):

@@ -67,7 +67,7 @@ class Evidence:
         self.columns |= self._learned(views)
         self.columns |= self._wholeness()
         # "Pitting edema" is no "non-pitting edema".
-        self.misreads |= self.lacks(words.rules.prefixes.__contains__)
+        self.misreads |= self.lacks(words.rules.lexicon["loose prefix"].__contains__)
         self.misreads |= (
             splits_a_code(words, self.used) | borrows_a_size(words, self.used)
         ) & ~self.is_literal
@@ -295,7 +295,7 @@ class Evidence:
         """A name is complete where the text has all its words together, in any order or form."""
         columns, words = self.columns, self.words
         is_inverting = np.fromiter(
-            map(words.rules.inverting_words.__contains__, words.distinct), bool
+            map(words.rules.lexicon["inverting"].__contains__, words.distinct), bool
         )
         links = offsets_of(is_inverting[words.written])
         has_link = links[self.lasts] > links[self.firsts]

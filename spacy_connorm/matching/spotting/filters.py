@@ -68,7 +68,7 @@ def is_ruled_out(
     elif written.isalnum() and (
         len(written) < _MIN_LETTERS
         or written.isdigit()
-        or (name.kind in _LOOSE and rules.names_a_specialty(written))
+        or (name.kind in _LOOSE and written.endswith(rules.lexicon.listed("ending of a specialty")))
         or _is_function_word(note, start, end, name)
     ):
         return True
@@ -124,7 +124,8 @@ def _is_part_of_something_else(note: Text, start: int, end: int, is_finding: boo
     # "CD" in "diltiazem CD 180 mg", and the title in "MR. SMITH".
     if start and rules.end_of_details(text, start - 1) > end:
         return True
-    if rules.titles.fullmatch(text, start, end + 1) and in_capitals(text, start, end, rules):
+    is_title = written.lower() in rules.lexicon["title"] and text[end : end + 1] == "."
+    if is_title and in_capitals(text, start, end, rules):
         return True
     is_heading = text[end : end + 1] == ":" and _LINE_START.search(
         text, max(0, start - _REACH), start
@@ -144,7 +145,7 @@ def _is_conspicuous(written: str) -> bool:
 def _ends_in_a_word(before: str, last: str, name: Name, rules: LanguageRules) -> bool:
     """As "hepatitis a" does before "year ago"."""
     is_code = name.text.endswith(f" {last}") or before.lower() in rules.folding.numbered
-    return last in rules.one_letter_words and not is_code
+    return last in rules.lexicon["one letter word"] and not is_code
 
 
 def _is_written_as_acronym(

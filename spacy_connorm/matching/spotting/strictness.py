@@ -92,7 +92,9 @@ def with_sure_names(contenders: Contenders, scores: np.ndarray, bar: float) -> n
         elif kind == PROCEDURE and is_plain[row]:
             # After an article, "brace" is no verb.
             before = text[max(0, item.pieces[0][0] - _REACH) : item.pieces[0][0]].split()
-            is_sure[row] |= is_word[row] and not rules.articles.isdisjoint(before[-1:])
+            is_sure[row] |= is_word[row] and not rules.lexicon["one letter word"].isdisjoint(
+                before[-1:]
+            )
         elif kind == TEST:
             role = role_of(note, item.pieces[0][0], item.pieces[-1][1])
             # "Pulse" and "weight" are tests only where they are measured.
@@ -126,7 +128,7 @@ def _says_more(
 
 def _lacks_a_word(evidence: Evidence) -> np.ndarray:
     """Other than one such as "serum" or "level", which a writer takes for granted."""
-    implied = evidence.words.rules.around_levels
+    implied = evidence.words.rules.lexicon["around a level"]
     return evidence.lacks(lambda word: word not in implied)
 
 

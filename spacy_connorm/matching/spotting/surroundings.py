@@ -78,7 +78,9 @@ def splits_a_code(words: WordBatch, used: Ragged) -> np.ndarray:
 
 def borrows_a_size(words: WordBatch, used: Ragged) -> np.ndarray:
     """Whether its size is another noun's: "large bruise on the forehead" has no large forehead."""
-    is_size = np.fromiter(map(words.rules.sizes.__contains__, words.distinct), bool)[words.written]
+    is_size = np.fromiter(map(words.rules.lexicon["size"].__contains__, words.distinct), bool)[
+        words.written
+    ]
     at, owners = used.values, used.owners()
     borrows = np.zeros(len(used), bool)
     for row in np.flatnonzero(is_size[at[:-1]] & (np.diff(at) > 2) & (np.diff(owners) == 0)):

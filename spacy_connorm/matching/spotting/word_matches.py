@@ -59,7 +59,8 @@ class WordMatcher:
         self.names, self.table, self.rules = names, names.word_table, names.word_table.rules
         self.encoder = encoder
         self.by_meaning = by_meaning
-        self._contrary = tuple(chain(*self.rules.contrary_prefixes))
+        self._contrary_pairs = self.rules.lexicon.pairs("contrary prefix")
+        self._contrary = tuple(chain(*self._contrary_pairs))
         self._matches: dict[str, list[WordMatch]] = {}
         self._weights = np.full(len(self.table), np.nan, np.float32)
 
@@ -80,13 +81,13 @@ class WordMatcher:
 
     def _weighed(self, words: Sequence[str], vectors: np.ndarray) -> np.ndarray:
         """A word that the encoder never met has a short vector, but being rare it tells much."""
-        rules = self.rules
+        rules, implied = self.rules, self.rules.lexicon["around a level"]
         is_new = (self.encoder.table.own_rows(words) < 0) & np.fromiter(
             map(str.isalpha, words), bool
         )
         vectors[is_new] = unit_length(vectors[is_new]) * _TELLING
         scales = [
-            0 if word in rules.function_words else _IMPLIED if word in rules.around_levels else 1
+            0 if word in rules.function_words else _IMPLIED if word in implied else 1
             for word in words
         ]
         return vectors * np.array(scales, np.float32)[:, None]
@@ -126,7 +127,7 @@ class WordMatcher:
 
     def _contradict(self, word: str, other: str) -> bool:
         levels = self.rules.levels
-        prefixes = self.rules.negating_prefixes + self.rules.reversing_prefixes
+        prefixes = self.rules.lexicon["reversing prefix"]
         if word in levels and other in levels:
             return levels[word] != levels[other]
         short, long = (word, other) if len(word) <= len(other) else (other, word)
@@ -135,7 +136,7 @@ class WordMatcher:
             return not long.startswith(root)
         return word.startswith(self._contrary) and any(
             word.startswith(ours) and other.startswith(theirs)
-            for pair in self.rules.contrary_prefixes
+            for pair in self._contrary_pairs
             for ours, theirs in (pair, pair[::-1])
         )
 

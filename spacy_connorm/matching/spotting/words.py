@@ -15,16 +15,14 @@ import numpy as np
 from ...index.lexical.combined import CombinedIndex
 from ...index.lexical.words import WordTable
 from ...lang import LanguageRules
+from ...lang.lexicon import Wordings
+from ...lang.rules import CLAUSE_CLASSES
 from ...text.words import Break
 from ...util.arrays import numbered
 from ...util.segments import owners_of
-from .paraphrases import Paraphrases
 from .passages import Passage
 
-CLASSES = (
-    *("content", "number", "grammar", "level", "and", "with", "verb", "place", "but", "cause"),
-    *("not", "normal", "abnormal", "side", "degree", "article", "aside"),
-)
+CLASSES = ("content", "number", "grammar", "level", *CLAUSE_CLASSES, "aside")
 _CLASS_CODES = {name: code for code, name in enumerate(CLASSES)}
 _SENSES, _LOWEST_SHARE, _SURE_SENSE = 3, 0.05, 0.9
 _LONGEST_LABEL = 4
@@ -57,7 +55,7 @@ class WordBatch:
     """
 
     def __init__(
-        self, passages: Sequence[Passage], names: CombinedIndex, paraphrases: Paraphrases
+        self, passages: Sequence[Passage], names: CombinedIndex, wordings: Wordings
     ) -> None:
         self.passages, self.rules, table = passages, names.word_table.rules, names.word_table
         self.stems: list[str] = []
@@ -80,9 +78,9 @@ class WordBatch:
         self._settle_line_breaks()
         self.senses += self._joined(table)
         self.senses += [
-            Sense(first, last, meaning, Origin.PARAPHRASE)
-            for first, last, meaning in paraphrases.find(self.stems)
-            if (self.breaks[first + 1 : last + 1] <= Break.HYPHEN).all()
+            Sense(first, end - 1, list(map(self.rules.stem, meaning)), Origin.PARAPHRASE)
+            for first, end, meaning in wordings.find(self.stems)
+            if (self.breaks[first + 1 : end] <= Break.HYPHEN).all()
         ]
         self.sentences = (self.breaks[:-1] == Break.SENTENCE).cumsum() - 1
         self.clauses = (self.breaks[:-1] >= Break.COMMA).cumsum() - 1
@@ -129,7 +127,7 @@ class WordBatch:
         stems, classes = self.stems, self.rules.word_classes
         known = np.flatnonzero(table.ids(list(map(str.__add__, stems, stems[1:]))) >= 0) + 1
         seams = [at for at in known.tolist() if not {stems[at - 1], stems[at]} & classes.keys()]
-        seams += compress(count(1), map(self.rules.prefixes.__contains__, stems))
+        seams += compress(count(1), map(self.rules.lexicon["loose prefix"].__contains__, stems))
         for at in sorted({*np.flatnonzero(self.breaks == Break.HYPHEN).tolist(), *seams}):
             if self.breaks[at] <= Break.HYPHEN:
                 text = self.passages[self.owners[at]].text

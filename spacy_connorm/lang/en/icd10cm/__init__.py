@@ -4,21 +4,17 @@ words.tsv has words that mean the same, and words that imply others. names.tsv h
 of common diagnoses. Both are model-written, as are the lists here.
 """
 
-import csv
 import re
 from functools import cache
-from importlib.resources import files
 
-
-def table(name: str) -> list[list[str]]:
-    lines = files(__name__).joinpath(name).read_text("utf-8").splitlines()
-    return list(csv.reader((line for line in lines if line[0] != "#"), delimiter="\t"))[1:]
+from ...lexicon import table_rows
 
 
 @cache
 def common_names() -> list[tuple[str, str]]:
     """The shipped everyday names, each after its code."""
-    return [(code, name) for code, names in table("names.tsv") for name in names.split("; ")]
+    rows = table_rows(__name__, "names.tsv")
+    return [(code, name) for code, names in rows for name in names.split("; ")]
 
 
 # Words
@@ -40,17 +36,6 @@ DENIALS = "without no not"
 # A denial ends before the first of these, and after the second, as in "without foreign body of".
 ENDS_A_DENIAL, LAST_DENIED = frozenset(["with", "due"]), "body"
 OPTIONAL_PLURAL = re.compile(r"(?<=[a-z])\(e?s\)")
-ENDINGS = [
-    ("otic", "ose"),
-    ("itic", "itis"),
-    ("plastic", "plas"),
-    ("lytic", "lyse"),
-    ("omatous", "om"),
-    ("cular", "cl"),
-    ("atory", ""),
-]
-STRIPPED_ENDINGS = """ations ation ative ated ate ement ment ness ious eous ency ancy ence ance ent
-    ant ion ive ing eal ial ous ed al ar ic ia um us a e y"""
 
 # What a mention may say without naming another condition.
 PASSED_OVER = """mild moderate severe slight minimal trace small large massive marked significant

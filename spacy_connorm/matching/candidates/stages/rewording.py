@@ -74,6 +74,6 @@ def _rewordings(
 
 def _is_beyond_doubt(words: Sequence[str], names: Sequence[Name], rules: LanguageRules) -> bool:
     """Order does matter in "left to right shunt" and "type 1 with stage 2"."""
-    if rules.ordering_words.intersection(words) or sum(map(is_code, words)) > 1:
+    if rules.lexicon["ordering"].intersection(words) or sum(map(is_code, words)) > 1:
         return False
     return len({name.answer for name in names}) == 1 and not all(n.kind.is_loose for n in names)

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from os.path import commonprefix
 
-from .stemming import NUMBERED, stem
+from .lexicon import LEXICON
+from .stemming import stem
 
-BEFORE_NUMBERS = ("type", "stage", "grade")
-BEFORE_CODES = NUMBERED | {"vitamin", "vit", "hepatitis", "hep", "group"}
 _LEVEL_OF = re.compile(r"(hyper|hypo)([a-z]{1,2})", re.IGNORECASE)
 _NOUN_ENDINGS = [
     (re.compile(rf"(?<=.{{3}}){adjective}$"), nouns.split("|"))
@@ -30,20 +29,28 @@ _NOUN_ENDINGS = [
     ]
 ]
 _ADJECTIVE_ENDS = ("ic", "e", "nt", "ous", "d", "y", "mb", "ak", "af", "rt")
-# Words that differ only in these have one meaning: "sclerotic" and "sclerosis" (stem "sclerose").
-_ENDING_LIST = (
-    "a e y ia ic al ar ed is on um us se cy ce t nt ing ion ism ity ous tic ial ical ation ary"
-)
-_ENDINGS = frozenset(["", *_ENDING_LIST.split()])
-_FURTHER_ENDINGS = """ly ally ily ness iness edness ment ened ening en ive ated ate ating ful ied
-    ance ence ant ent ency ancy ular ure ured ized ization eal ian oid atic ose otic ility le th"""
-_DERIVING = dict.fromkeys(sorted(_ENDINGS.union(_FURTHER_ENDINGS.split())))
+_ENDINGS = LEXICON["ending of a pair"] | {""}
+_DERIVING = dict.fromkeys(sorted(LEXICON["ending of a family"] | {""}))
+_STRIPPED = sorted(LEXICON.listed("ending of a root"), key=len, reverse=True)
+_CHANGED = LEXICON.pairs("changed ending")
 _INFLECTING = ("", "e", "ing", "ed", "ness", "edness")
-_SHORTEST_ROOT = 3
+_SHORTEST_ROOT, _SHORTEST_STRIPPED = 3, 5
 _DOUBLES = re.compile(r"[^aeiou][aeiou][bdglmnprt]$")
 _WITH_SILENT_E = re.compile(r"([^aeiouy]+[aeiou][bdglmnprt])(?:e|ed|ing)")
-_NUMBERS = "1/one/first 2/two/second 3/three/third 4/four/fourth 5/five/fifth 6/six/sixth"
-_SAME_NUMBER = {word: same.split("/") for same in _NUMBERS.split() for word in same.split("/")}
+_SAME_NUMBER = {word: same for same in LEXICON.pairs("same number") for word in same}
+
+
+@lru_cache(maxsize=200_000)
+def root(word: str) -> str:
+    """What "obstruction", "obstructive" and "obstructed" share."""
+    word = stem(word)
+    for ending, replacement in _CHANGED:
+        if word.endswith(ending) and len(word) > len(ending) + 2:
+            return root(word.removesuffix(ending) + replacement)
+    for ending in _STRIPPED:
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STRIPPED:
+            return word.removesuffix(ending)
+    return word
 
 
 def noun_guesses(word: str) -> list[str]:
@@ -57,8 +64,9 @@ def noun_guesses(word: str) -> list[str]:
 
 
 def share_a_root(first: str, second: str) -> bool:
-    root = len(commonprefix([first, second])) if first[:4] == second[:4] else 0
-    lengths = range(root, max(3, root - 3), -1)
+    """As the stems of "sclerotic" and "sclerosis" do."""
+    shared = len(commonprefix([first, second])) if first[:4] == second[:4] else 0
+    lengths = range(shared, max(3, shared - 3), -1)
     return any(first[at:] in _ENDINGS and second[at:] in _ENDINGS for at in lengths)
 
 

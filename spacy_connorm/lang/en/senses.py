@@ -2,7 +2,9 @@
 
 import re
 
-_DOSE = r"[\d.,/-]+\s?(?:mg|mcg|g|gm|grams?|meq|units?|iu|ml|milligrams?)\b(?!\s?/\s?d?l\b)"
+from .lexicon import LEXICON
+
+_DOSE = rf"[\d.,/-]+\s?(?:{LEXICON.pattern('dose unit')}s?|ml)(?<!%)\b(?!\s?/\s?d?l\b)"
 _GIVEN_AFTER = re.compile(
     rf"""\s(?:{_DOSE}|(?:supplement|replet|replacement|tablet|pill|capsule|infusion|injection|drip
     |therapy|daily|nightly|twice|once|orally|by\ mouth|dose)|(?:po|iv|bid|tid|qd|prn)\b)""",
@@ -19,10 +21,18 @@ _NEITHER_AFTER = re.compile(
     |machine)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TESTED_FOR_AFTER = re.compile(
-    r"\s(?:antibod|antigen|titer|serolog|RNA|DNA|PCR|genotyp|tests?\b|testing|screen|panel|swab)",
-    re.IGNORECASE,
+_TESTED_FOR_AFTER = re.compile(rf"\s{LEXICON.pattern('testing')}s?\b", re.IGNORECASE)
+_TREATMENT = re.compile(
+    rf"""(?:\w+(?:ectom|otom|ostom|plast|scop|graph|pex|orrhaph|therap|trips)(?:y|ie)
+    | \w*(?:centesi|dialysi|desi|pheresi)s | \w{{4,}}ogram | anti[a-z]+(?:ic|ive|ant|al)
+    | {LEXICON.pattern("treatment")})s?""",
+    re.VERBOSE,
 )
+_PREPOSITION = re.compile(r" (?:of|for|with|to|in|by|from|after|on) ")
+_BARRIER = re.compile(
+    rf"\b{LEXICON.pattern('barrier')}-$|\b{LEXICON.pattern('title')}\.? $", re.IGNORECASE
+)
+_PART = re.compile(rf"{LEXICON.pattern('part')}\s+of\s", re.IGNORECASE)
 _HEALTHY_SKIN = re.compile(r"warm(?:,| and)? dry|dry,? (?:and )?intact", re.IGNORECASE)
 _WEAK = re.compile(
     r"\b(?:[0-4][+-]?/5|decreas|reduc|diminish|loss|los[et]|poor|weak)", re.IGNORECASE
@@ -59,3 +69,25 @@ def is_no_problem(text: str, start: int, end: int) -> bool:
     if "strength" in written and not _WEAK.search(text, *around):
         return True
     return bool(_TESTED_FOR_AFTER.match(text, end))
+
+
+def is_treatment_word(word: str) -> bool:
+    """Whether a word names a procedure, a device or a class of drugs."""
+    return len(word) < 40 and _TREATMENT.fullmatch(word) is not None
+
+
+def names_a_treatment(key: str) -> bool:
+    """By its head: "hernia repair" and "repair of hernia" do, and "catheter infection" does not."""
+    return is_treatment_word(_PREPOSITION.split(key)[0].rpartition(" ")[2])
+
+
+def follows_a_barrier(text: str, start: int, end: int) -> bool:
+    """As in "non-anemic" and "Dr. Brady"."""
+    if not (before := _BARRIER.search(text, max(0, start - _NEAR), start)):
+        return False
+    return before[0].endswith("-") or (text[start:end].istitle() and before[0].istitle())
+
+
+def names_a_part(text: str) -> bool:
+    """As "back of the knee" does, which is no "back knee"."""
+    return bool(_PART.match(text))
