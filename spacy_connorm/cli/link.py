@@ -17,7 +17,7 @@ from ..jobs.records import CONTEXT_COLUMNS, Record, mention_records
 from ..jobs.results import Tally, reported
 from ..jobs.workers import link_notes
 from ..jobs.xrefs import check_sources
-from ..pages import limited, write_links_page
+from ..pages import limited, links_page, write_page
 from ..pipeline.loading import find_normalizer, has_assertion, set_assertion
 from ..terminology.presets import has_clinical_types
 from ..util.options import as_list
@@ -75,9 +75,11 @@ def link(
     if column is not None:
         if format or (output and plain_suffix(output) in JSON_SUFFIXES):
             raise ConnormError("--column writes CSV, TSV, xlsx or Parquet, by --output's name.")
-        sheet, terms = notes.terms(column, attrs or html or assertion or processes > 1)
+        sheet, terms = notes.terms(column, attrs or html or processes > 1)
         details = [sheet.column(title) for title in as_list(with_columns or None)]
-        write_linked(output, find_normalizer(chosen.load()), sheet, [terms, *details], sources)
+        nlp = chosen.load()
+        set_assertion(nlp, assertion)
+        write_linked(output, nlp, sheet, [terms, *details], sources)
         return
     if with_columns:
         raise ConnormError("--with-columns adds to the terms of --column. Name that column too.")
@@ -100,7 +102,7 @@ def link(
     write = Writer(output, format, concepts, attributes, added, titled, code_system, sources).write
     if html and shown is not None:
         records = list(tally.count(linked(shown)))
-        write_links_page(html, shown, records, concepts)
+        write_page(html, links_page(shown, records, concepts))
         if output or format:
             write(records)
         else:

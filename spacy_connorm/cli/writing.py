@@ -14,7 +14,7 @@ from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.fhir import conditions
 from ..jobs.inputs import JSON_SUFFIXES
 from ..jobs.omop import NOTE_NLP_TYPES, note_nlp_rows
-from ..jobs.records import Record, attr_cells, status_words
+from ..jobs.records import Record, attr_cells, attribute_words, status_words
 from ..jobs.results import write_jsonl, write_mentions
 from ..jobs.xrefs import with_xrefs
 from ..terminology import Terminology
@@ -91,13 +91,16 @@ def _write_tables(records: Iterable[Record], file: TextIO, titled: bool) -> None
 
 
 def _terminal_cells(mention: Record) -> dict[str, str]:
+    sureness = mention.get("status_score")
     return {
         "Mention": mention["text"],
         "Type": mention["label"] if mention["label"] in CLINICAL_TYPES else "",
         "ID": " | ".join(mention["cuis"]) or "-",
         "UMLS": next(iter(mention["umls"]), ""),
-        "Concept": mention["name"] or "CUI-less",
-        "Score": f"{mention['score']:.2f}",
+        "Concept": mention["name"] or ("CUI-less" if mention["score"] else "unlinked"),
+        "Score": f"{mention['score']:.2f}" if mention["score"] else "",
         **attr_cells(mention),
-        "Status": ", ".join(status_words(mention)),
+        "Status": ", ".join(status_words(mention))
+        + ("" if sureness is None else f" {sureness:.2f}"),
+        "Attributes": attribute_words(mention),
     }

@@ -4,15 +4,18 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from spacy.language import Language
 from spacy.util import minibatch
 
 from ..errors import ConnormError
 from ..io.sheets import Sheet, header_key, open_sheet, write_sheet
 from ..linking.result import Link
 from ..pipeline import ConceptNormalizer
+from ..pipeline.loading import find_normalizer, has_assertion
 from ..terminology import Terminology
 from ..util.progress import progress
 from .records import Record, term_record
+from .term_status import term_status
 from .xrefs import check_sources, codes_in
 
 _ROWS_PER_BATCH = 1000
@@ -43,7 +46,7 @@ def column_mentions(normalizer: ConceptNormalizer, sheet: Sheet, column: int) ->
 
 def write_linked(
     output: Path | None,
-    normalizer: ConceptNormalizer,
+    nlp: Language,
     sheet: Sheet,
     columns: Sequence[int],
     xref_sources: Sequence[str],
@@ -52,31 +55,38 @@ def write_linked(
 
     columns: That of the terms, and then any that add to them, such as a test's unit.
     """
+    normalizer, has_status = find_normalizer(nlp), has_assertion(nlp)
     check_sources(normalizer.terminology, xref_sources)
     # A workbook's rows may be wider than its header. This pass also meets a bad row before linking.
     width = max(len(cells) for _, cells in chain([(0, sheet.header)], sheet.rows()))
     titles = ["concept_id", "concept_name", "concept_types", *xref_sources]
-    titles += ["score", "runners_up", "terminology"]
-    prefix = ""
-    while any(prefix + title in sheet.header for title in titles):
-        prefix += "linked_"
-    header = [*_padded(sheet.header, width), *(prefix + title for title in titles)]
-    rows = chain([header], _linked_rows(normalizer, sheet, columns, xref_sources, width))
-    write_sheet(output, rows, sheet.delimiter or ",", {f"{prefix}score": "float64"})
+    titles = _unused([*titles, "score", "runners_up", "terminology"], sheet.header)
+    numbers = {titles[-3]: "float64"}
+    # Many tables have a status of their own, for which only this column gives way.
+    titles += _unused(["status"] * has_status, sheet.header)
+
+    def rows() -> Iterator[Sequence[str | float]]:
+        yield [*_padded(sheet.header, width), *titles]
+        given = progress(sheet.rows(keep_all=True), "Linking", "rows")
+        for batch in minibatch((cells for _, cells in given), _ROWS_PER_BATCH):
+            links = normalizer.normalize([_term(cells, columns) for cells in batch])
+            by_term = {cells[columns[0]]: link for cells, link in zip(batch, links, strict=True)}
+            statuses = {t: [term_status(nlp, t, link)] for t, link in by_term.items() if has_status}
+            for cells, link in zip(batch, links, strict=True):
+                added = _link_cells(link, normalizer.terminology, xref_sources)
+                added += statuses.get(cells[columns[0]], [])
+                yield [
+                    *_padded(cells, width),
+                    *(added if _term(cells, columns) else [""] * len(added)),
+                ]
+
+    write_sheet(output, rows(), sheet.delimiter or ",", numbers)
 
 
-def _linked_rows(
-    normalizer: ConceptNormalizer,
-    sheet: Sheet,
-    columns: Sequence[int],
-    sources: Sequence[str],
-    width: int,
-) -> Iterator[Sequence[str | float]]:
-    for batch in minibatch(progress(sheet.rows(keep_all=True), "Linking", "rows"), _ROWS_PER_BATCH):
-        links = normalizer.normalize([_term(cells, columns) for _, cells in batch])
-        for (_, cells), link in zip(batch, links, strict=True):
-            added = _link_cells(link, normalizer.terminology, sources)
-            yield [*_padded(cells, width), *(added if _term(cells, columns) else [""] * len(added))]
+def _unused(titles: list[str], header: list[str]) -> list[str]:
+    while not set(titles).isdisjoint(header):
+        titles = [f"linked_{title}" for title in titles]
+    return titles
 
 
 def _term(cells: list[str], columns: Sequence[int]) -> str:

@@ -1,5 +1,6 @@
 """From Docs to the rows of a data frame."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,7 +13,15 @@ from ..matching.mentions import select_spans
 from ..pipeline.loading import find_normalizer
 from ..terminology import Terminology
 from ..util.options import as_list
-from .records import COLUMN_TYPES, Record, check_attrs, context_cells, mention_record
+from .records import (
+    COLUMN_TYPES,
+    Record,
+    by_concept,
+    check_attrs,
+    context_cells,
+    mention_record,
+    with_unlinked,
+)
 
 
 def to_rows(
@@ -43,9 +52,14 @@ def to_rows(
             )
         check_attrs(names)
         text, key = doc.text, spans_key or (normalizer.spans_key if normalizer else _linked(doc))
-        for span in select_spans(doc, key, None):
+        for span in with_unlinked(doc, select_spans(doc, key, None)):
             mention = mention_record(span, text, None, names)
             rows += [{"note": note, **row} for row in _concept_rows(mention, terminology)]
+    # polars takes a column's type from its first rows, so a gap among numbers is not None.
+    for title in COLUMN_TYPES:
+        if any(isinstance(row.get(title), float) for row in rows):
+            for row in rows:
+                row[title] = math.nan if row.get(title) is None else row[title]
     return rows
 
 
@@ -63,10 +77,9 @@ def _linked(doc: Doc) -> str | None:
 def _concept_rows(mention: Record, terminology: Terminology | None) -> Iterator[Record]:
     names = {candidate["cui"]: candidate["name"] for candidate in mention["candidates"]}
     place = {key: mention[key] for key in ("start", "end", "text", "label")}
-    cells = context_cells(mention) if "status" in mention else {}
-    # polars takes a column's type from its first rows, so a missing string is empty and not None.
-    cells |= {k: "" for k, cell in cells.items() if cell is None and k not in COLUMN_TYPES}
-    for cui in mention["cuis"] or [""]:
+    for cui, own in by_concept(mention):
+        cells = context_cells(own) if "status" in own else {}
+        cells |= {k: "" for k, cell in cells.items() if cell is None and k not in COLUMN_TYPES}
         name = terminology[cui].name if terminology and cui in terminology else names.get(cui, "")
         link = {"concept_id": cui, "concept_name": name, "score": mention["score"]}
         yield place | link | cells | mention["attrs"]

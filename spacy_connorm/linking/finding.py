@@ -14,6 +14,9 @@ from spacy.tokens import Span, Token
 from ..terminology import Terminology
 from ..text.flags import ABSENT, FLAGS, PRESENT, status_of_flags
 
+# The span group of the mentions that no concept fits.
+UNLINKED_KEY = "unlinked"
+
 _CANDIDATE = "struct<cui: string, name: string, score: double, matched: string, source: string>"
 _CUE = "struct<kind: string, text: string, start: int, end: int>"
 _ATTRIBUTES = (

@@ -13,7 +13,7 @@ from ..evaluation.diagnosis import Cause, cause_of, precision_by_coverage, relia
 from ..evaluation.report import scored
 from ..terminology import Terminology
 from .raw_text import EXAMPLES, ROWS_PER_SECTION, mistakes_by_kind, named
-from .rendering import write_page
+from .rendering import render, write_page
 
 _CONTEXT_TOKENS = 10
 _THRESHOLDS = (0.95, 0.9, 0.8, 0.7, 0.5, 0.3, 0.0)
@@ -39,8 +39,7 @@ def write_evaluation_page(
     curve = precision_by_coverage(outcomes)
     steps = {t: [p for p in curve if p.threshold >= t][-1:] for t in _THRESHOLDS}
     lowest = min((point.precision for point in curve), default=0)
-    write_page(
-        path,
+    page = render(
         "evaluation.html",
         title=title,
         figures=figures,
@@ -52,6 +51,7 @@ def write_evaluation_page(
         mistakes=mistakes_by_kind(texts, terminology),
         causes=_errors_by_cause(judged, terminology),
     )
+    write_page(path, page)
 
 
 def _errors_by_cause(

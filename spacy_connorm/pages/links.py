@@ -1,8 +1,8 @@
-"""The page of `connorm link --html`."""
+"""The page of `connorm link --html` and of `connorm serve`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -10,18 +10,35 @@ from spacy import displacy
 
 from ..errors import ConnormError
 from ..jobs.note import Note
-from ..jobs.records import Record, status_words
+from ..jobs.records import Record, attribute_words, status_words
+from ..lang import ENGLISH
 from ..terminology import Terminology
-from ..text.flags import FLAGS
-from .rendering import write_page
+from ..terminology.presets import CLINICAL_TYPES, DRUG, PROBLEM, TEST, clinical_type
+from ..text.flags import (
+    ALLERGY,
+    HISTORICAL,
+    PLANNED,
+    PRESENT,
+    RESOLVED,
+    STATUSES,
+    STOPPED,
+    UNCERTAIN,
+)
+from .rendering import render
 
 MAX_NOTES, MAX_CHARACTERS = 1000, 1_000_000
 _SURE = 0.85
 _MARK = (
     '<a class="mention {kind}" data-status="{status}" id="{anchor}-mark" href="#{anchor}" '
-    'title="{details}">'
-    '<mark><span class="words">{text}</span><span class="label">{label}</span>{badges}</mark></a>'
+    'title="{details}"><mark><span class="words">{text}</span>{after}</mark></a>'
 )
+# The lists at the top of a note, each with the type and the statuses that it takes.
+_LISTS = {
+    "Problems": (PROBLEM, {PRESENT, UNCERTAIN, RESOLVED}),
+    "Medications": (DRUG, {PRESENT, PLANNED, STOPPED}),
+    "Allergies": (DRUG, {ALLERGY}),
+    "Results": (TEST, {PRESENT}),
+}
 
 
 def limited(notes: Iterable[Note]) -> list[Note]:
@@ -38,43 +55,88 @@ def limited(notes: Iterable[Note]) -> list[Note]:
     return kept
 
 
-def write_links_page(
-    path: Path, notes: Sequence[Note], records: Sequence[Record], terminology: Terminology
-) -> None:
-    shown = []
+def links_page(
+    notes: Sequence[Note],
+    records: Sequence[Record],
+    terminology: Terminology,
+    has_form: bool = False,
+) -> Iterator[str]:
+    """`has_form` puts a field for a note on top, which the server answers."""
+    shown: list[Record] = []
     for number, (note, record) in enumerate(zip(notes, records, strict=True), 1):
         mentions = [
-            mention
-            | {"anchor": f"n{number}m{row}", "kind": _kind(mention)}
-            | {"status": " ".join(status_words(mention))}
-            | {"flags": [word for word in status_words(mention) if word in FLAGS]}
+            _shown(mention, terminology) | {"anchor": f"n{number}m{row}"}
             for row, mention in enumerate(record["mentions"], 1)
         ]
-        shown.append(record | {"mentions": mentions, "marked": _marked(note.text, mentions)})
-    counts = Counter(w for note in shown for m in note["mentions"] for w in m["status"].split())
-    statuses = {name: counts[name] for name in ("present", *FLAGS) if counts[name]}
-    values = {"notes": shown, "terminology": terminology, "sure": _SURE, "statuses": statuses}
-    write_page(path, "links.html", script="statuses.js", **values)
+        parts = {"mentions": mentions, "marked": _marked(note.text, mentions)}
+        shown.append(record | parts | {"lists": _lists(mentions)})
+    counts = Counter(word for note in shown for m in note["mentions"] for word in m["words"])
+    return render(
+        "links.html",
+        script="statuses.js",
+        notes=shown,
+        terminology=terminology,
+        sure=_SURE,
+        types=[
+            t for t in CLINICAL_TYPES if any(m["type"] == t for n in shown for m in n["mentions"])
+        ],
+        statuses={name: counts[name] for name in (*STATUSES, HISTORICAL) if counts[name]},
+        form="".join(note.text for note in notes) if has_form else None,
+    )
 
 
-def _kind(mention: Record) -> str:
-    return "none" if not mention["cuis"] else "sure" if mention["score"] >= _SURE else "doubtful"
+def _shown(mention: Record, terminology: Terminology) -> Record:
+    """The mention, with what the page says of it."""
+    kind = mention["label"] if mention["label"] in CLINICAL_TYPES else ""
+    kind = kind or (clinical_type(terminology, mention["cui"]) if mention["cui"] else "")
+    link = "none" if not mention["cuis"] else "sure" if mention["score"] >= _SURE else "doubtful"
+    words, sureness = status_words(mention), mention.get("status_score")
+    name = mention["name"] or ("CUI-less" if mention["score"] else "unlinked")
+    written, named = (ENGLISH.stems(ENGLISH.fold(text)) for text in (mention["text"], name))
+    return mention | {
+        "type": kind,
+        "kind": f"{link} {kind}",
+        "name": name,
+        "new_name": "" if written == named else name,
+        "words": words,
+        "status_mark": "?" * (sureness is not None and sureness < _SURE),
+        "details": attribute_words(mention),
+    }
+
+
+def _lists(mentions: Sequence[Record]) -> dict[str, list[Record]]:
+    """A fact that the note repeats stands once."""
+    lists: dict[str, dict[tuple, Record]] = {title: {} for title in _LISTS}
+    for mention in sorted(mentions, key=lambda mention: not mention["details"]):
+        for title, (kind, statuses) in _LISTS.items():
+            is_listed = mention["type"] == kind and not statuses.isdisjoint(mention["words"][:1])
+            if not is_listed or (kind == TEST and not mention["details"]):
+                continue
+            fact = *(mention["cuis"] or [mention["text"].lower()]), mention["status"]
+            if mention["details"] or not any(own == fact for own, _ in lists[title]):
+                lists[title].setdefault((fact, mention["details"]), mention)
+    return {t: sorted(own.values(), key=itemgetter("start")) for t, own in lists.items() if own}
 
 
 def _marked(text: str, mentions: Sequence[Record]) -> Markup:
     """Of mentions that overlap, the first and longest is marked. The table has them all."""
     entities: list[dict[str, Any]] = []
     for mention in sorted(mentions, key=lambda m: (m["start"], -m["end"])):
-        if entities and mention["start"] < entities[-1]["end"]:
+        mention["is_marked"] = not entities or mention["start"] >= entities[-1]["end"]
+        if not mention["is_marked"]:
             continue
-        name = mention["name"] or "CUI-less"
-        details = f"{' | '.join(mention['cuis'])} {name}, score {mention['score']:.2f}"
         # displaCy escapes the text, but nothing else.
-        params = {key: mention[key] for key in ("anchor", "kind", "status")}
-        badges = "".join(f'<span class="flag {flag}">{flag}</span>' for flag in mention["flags"])
-        params |= {"details": escape(details), "badges": badges}
-        place = {"start": mention["start"], "end": mention["end"]}
-        entities.append(place | {"label": str(escape(name)), "params": params})
+        details = f"{' | '.join(mention['cuis'])} {mention['name']}, score {mention['score']:.2f}"
+        after = Markup('<span class="label">{}</span>').format(mention["new_name"])
+        for word in mention["words"]:
+            if word != PRESENT or mention["status_mark"]:
+                badge = Markup('<span class="flag {0}">{0}{1}</span>')
+                after += badge.format(word, mention["status_mark"])
+        params = {"anchor": mention["anchor"], "kind": mention["kind"], "after": after}
+        params |= {"details": escape(details), "status": " ".join(mention["words"])}
+        entities.append(
+            {"start": mention["start"], "end": mention["end"], "label": "", "params": params}
+        )
     document = {"text": text, "ents": entities}
     options = {"template": _MARK}
     return Markup(displacy.render(document, "ent", manual=True, jupyter=False, options=options))

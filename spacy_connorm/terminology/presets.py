@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from .kinds import is_finding
 from .store import Terminology
 
 CLINICAL = "clinical"
@@ -104,6 +105,14 @@ def clinical_types(terminology: Terminology) -> list[str]:
         for row in terminology.below(terminology.require(root)) if root in terminology else ():
             types[row] = kind
     return types
+
+
+def clinical_type(terminology: Terminology, cui: str) -> str:
+    """Which of the four a concept of any terminology is, or an empty string."""
+    types = terminology.types_of(terminology.require(cui))
+    known = {"RxNorm": DRUG, "LOINC": TEST}.get(terminology.name) or _type_of(types)
+    known = known or next((kind for kind in CLINICAL_TYPES if kind in map(str.lower, types)), "")
+    return known or (PROBLEM if is_finding(types) else "")
 
 
 def _type_of(types: Sequence[str]) -> str:

@@ -27,7 +27,7 @@ def test_a_column_is_linked_and_the_rest_kept(connorm, command, tmp_path):
         ["009", "pain", "", "02", "'=Pain()", "Symptom", ""],
         ["010", "qqq", "", "", "", "", ""],
     ]
-    score, runners_up, version = rows[0][7:]
+    score, runners_up, version = rows[0][7:10]
     assert float(score) > 0.5 and runners_up.startswith("02 =Pain() (0.") and version == "t.csv"
 
 
@@ -88,3 +88,13 @@ def test_a_title_is_no_header_and_a_term_may_repeat_it(connorm, command):
         ["pain", "02"],
         ["diagnosis", ""],
     ]
+
+
+def test_a_term_has_a_status(on_ward, tmp_path):
+    expected = {"asthma": "present", "no asthma": "negated", "r/o CHF": "uncertain", "": ""}
+    expected |= {"mother with asthma": "family", "family history of asthma": "family"}
+    expected |= {"asthma ruled out": "negated", "denies left heart failure": "negated"}
+    table = write(tmp_path / "t.csv", "dx,status\n" + "".join(f"{t},open\n" for t in expected))
+    rows = list(csv.DictReader(on_ward("link", "--column", "dx", notes=table).out.splitlines()))
+    assert {row["dx"]: row["linked_status"] for row in rows} == expected
+    assert rows[0]["concept_id"] == "A1"

@@ -12,6 +12,23 @@ from helpers import python, write
 RELEASED = ["note", "start", "end", "text", "concept_id", "concept_name", "score", "error"]
 FLAGS = "is_present is_negated is_uncertain is_hypothetical is_family is_historical"
 ADDED = [*FLAGS.split(), "section", "cues", "sentence", "status", "status_score"]
+ATTRIBUTES = [
+    "dose",
+    "route",
+    "frequency",
+    "value",
+    "unit",
+    "side",
+    "dose_number",
+    "dose_comparator",
+    "dose_unit",
+    "route_name",
+    "times_a_day",
+    "value_number",
+    "value_comparator",
+    "value_unit",
+    "side_name",
+]
 CODE = """
 from spacy.language import Language
 from spacy.tokens import Span
@@ -33,7 +50,7 @@ def read_csv(path):
 def test_the_terminal_shows_the_status(on_ward):
     lines = on_ward("link", notes="No fever. History of asthma.").out.splitlines()
     assert lines[0].split()[-1] == "Status"
-    assert lines[2].split()[-1] == "negated" and lines[3].strip().endswith("present, historical")
+    assert " negated" in lines[2] and "present, historical" in lines[3]
     assert "Status" not in on_ward("link", "--no-assertion", notes="No fever here.").out
 
 
@@ -48,7 +65,7 @@ def test_json_lines_gain_keys(on_ward):
 def test_a_table_keeps_its_columns_and_gains_the_rest_after_them(on_ward, tmp_path):
     assert on_ward("link", "-o", tmp_path / "a.csv").ok
     rows = read_csv(tmp_path / "a.csv")
-    assert list(rows[0]) == RELEASED + ADDED
+    assert list(rows[0]) == RELEASED + ADDED + ATTRIBUTES
     assert (rows[1]["cues"], rows[1]["sentence"]) == ("negated: Denies", "Denies fever.")
     assert on_ward("link", "-o", tmp_path / "b.csv", "--no-assertion").ok
     assert list(read_csv(tmp_path / "b.csv")[0]) == RELEASED
@@ -58,7 +75,7 @@ def test_an_attribute_keeps_its_name_its_place_and_its_type(on_ward, tmp_path):
     assert on_ward("link", "-o", tmp_path / "a.parquet", "--attrs", "is_negated").ok
     frame = pandas.read_parquet(tmp_path / "a.parquet")
     others = [title for title in ADDED if title != "is_negated"]
-    assert list(frame) == [*RELEASED[:-1], "is_negated", "error", *others]
+    assert list(frame) == [*RELEASED[:-1], "is_negated", "error", *others, *ATTRIBUTES]
     assert list(frame.is_negated[:2]) == ["false", "true"] and frame.is_present.dtype == bool
 
 

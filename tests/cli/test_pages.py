@@ -64,7 +64,7 @@ def test_the_page_of_links(browser, connorm, saved, tmp_path):
     show(browser, page)
     assert texts(browser, "h2") == [f"Note {MARKUP}"]
     assert texts(browser, ".entities")[0].startswith(f"{MARKUP} 🫀 A fever{MARKUP}")
-    assert texts(browser, ".entities .doubtful, .entities .sure")[-1] == "chest painChest pain"
+    assert texts(browser, ".entities .doubtful, .entities .sure")[-1] == "chest pain"
     fever, ambiguous, _ = texts(browser, "tbody tr")
     assert MARKUP in fever and re.search(r"<i> [01]\.\d\d", fever)
     assert "Common cold" in ambiguous and "Feeling chilly" in ambiguous
@@ -136,10 +136,28 @@ def test_the_page_shows_and_filters_what_is_not_present(browser, on_ward, tmp_pa
 
     words = browser.find_elements(By.CSS_SELECTOR, ".entities .words")
     lines = [word.value_of_css_property("text-decoration-line") for word in words[:2]]
-    assert lines == ["none", "line-through"]
+    assert [line == "line-through" for line in lines] == [False, True]
     browser.find_element(By.ID, "show-family").click()
     assert shown("tbody .words") == ["asthma"] and shown(".entities .flag") == ["family"]
     assert shown("q") == ["Mother"] and len(shown(".note")) == 1
     browser.find_element(By.ID, "show-present").click()
     assert shown("tbody .words") == ["CHF", "asthma", "aspirin", "left heart failure"]
     assert shown("#shown") == ["4 shown"]
+
+
+def test_a_note_opens_with_its_lists(browser, connorm, clinic, tmp_path):
+    note = """Gout {present;historical}. Pneumonia {negated}. Zorbitis {}. Lantus {}. Glucose {}.
+        Lantus {dose=10 mg}. Warfarin {allergy}. HbA1c {present;doubted;value=9;unit=%}."""
+    assert connorm("link", note, "-p", clinic, "--html", tmp_path / "page.html").ok
+    show(browser, tmp_path / "page.html")
+    assert texts(browser, ".problems li") == ["Gout historical", "Zorbitis"]
+    assert texts(browser, ".medications li") == ["Insulin glargine 10 mg"]
+    assert texts(browser, ".allergies li") == ["Warfarin"]
+    assert texts(browser, ".results li") == ["Hemoglobin A1c 9 % present?"]
+    browser.find_element(By.CSS_SELECTOR, ".medications a").click()
+    assert texts(browser, ":target .words, :target .label") == ["Lantus", "Insulin glargine"]
+    marks = [
+        f".entities .{kind}[data-status~=present] mark" for kind in ("problem", "drug", "test")
+    ]
+    elements = [browser.find_element(By.CSS_SELECTOR, mark) for mark in marks]
+    assert len({mark.value_of_css_property("background-color") for mark in elements}) == 3

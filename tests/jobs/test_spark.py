@@ -3,10 +3,12 @@
 import shutil
 import sys
 
+import pyarrow
 import pytest
 import spacy
 from helpers import normalizer, pipeline
 from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from spacy_connorm import ConnormError
 from spacy_connorm.spark import link
@@ -159,3 +161,15 @@ def test_columns_that_a_join_named_alike_both_stay(spark):
         2,
         "Headache",
     )
+
+
+def test_the_schema_takes_attributes(spark, saved):
+    schema = (
+        link(frame_of(spark, TEXTS), saved).select("status", "status_score", "attributes").schema
+    )
+    row = {"status": "stopped", "status_score": 0.9}
+    row["attributes"] = {
+        "dose": {"text": "5 mg", "start": 0, "end": 4, "number": 5.0, "unit": "mg"}
+    }
+    table = pyarrow.Table.from_pylist([row], to_arrow_schema(schema))
+    assert spark.createDataFrame(table).selectExpr("attributes.dose.number").first()[0] == 5
