@@ -20,8 +20,8 @@ def without_stage(name):
     return change
 
 
-def keep_contradictions(linker):
-    linker.generator.drop_contradictions = False
+def turned_off(part, switch):
+    return lambda linker: setattr(getattr(linker, part), switch, False)
 
 
 def flatten(linker):
@@ -37,11 +37,11 @@ VARIANTS = {
     "- rewording stage": ({}, without_stage("rewording")),
     "- parents stage": ({}, without_stage("parents")),
     "- hierarchy": ({}, flatten),
-    "- contradictions": ({}, keep_contradictions),
-    "- composites": ({"decision": {"composites": False}}, None),
-    "- other readings": ({"decision": {"readings": False}}, None),
-    "- context": ({"decision": {"context": False}}, None),
-    "- other mentions": ({"decision": {"document": False}}, None),
+    "- contradictions": ({}, turned_off("generator", "drop_contradictions")),
+    "- composites": ({}, turned_off("decision", "splits_composites")),
+    "- other readings": ({}, turned_off("decision", "weighs_readings")),
+    "- context": ({}, turned_off("decision", "reads_context")),
+    "- other mentions": ({}, turned_off("decision", "reads_document")),
     "- defined abbreviations": ({"expand_abbreviations": False}, None),
     "- CUI-less examples": ({"decision": {"min_cui_less_share": 0.0}}, None),
 }

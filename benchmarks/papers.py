@@ -51,6 +51,9 @@ def with_a_shorter_test_set(prepared, documents):
 def xu_table_2(corpus, folds, output, full, **options):
     size = corpus if full else "small"
     chain = configs("xu", f"{size}_classifier", f"{size}_ranker")
+    if size == "twadr":
+        script("write_xu_configs", output / "configs")
+        chain = [output / "configs" / path.name for path in chain]
     summed = {"+ classifier's score": {f"{NORMALIZER}.decision.scores": ["classifier", "ranker"]}}
     runs = [
         run_experiment(

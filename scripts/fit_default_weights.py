@@ -20,17 +20,11 @@ from spacy_connorm.matching.mentions import Mention
 from spacy_connorm.ranking.decision import Labelled
 from spacy_connorm.ranking.evidence_decision import Parameters
 from spacy_connorm.ranking.features.table import add_features
-from spacy_connorm.ranking.weights import FILES, FOLDER, HAND_SET
+from spacy_connorm.ranking.weights import FOLDER, HAND_SET
 from spacy_connorm.terminology import load_terminology
 from spacy_connorm.training.lists import generate_lists, without_concepts
 
-# The other levels belong to DefaultSieve.v1, and keep the weights that they were released with.
-LEVELS = {
-    "no_meaning": {"encoder": None},
-    "subword": {"transformers": False},
-    "subword+encoder": {},
-    "subword+dense": {"generator": {"dense": True}},
-}
+LEVELS = {"no_meaning": {"encoder": None}, "subword": {"transformers": False}}
 ALTERED_NAMES, HELD_OUT_SYNONYMS = 1500, 400
 # In made-up examples these would learn how those are drawn and hidden, not how people write.
 GIVEAWAYS = ["names_lead", "children_lead", "preferred_name"]
@@ -72,10 +66,8 @@ def examples(config, data):
     names = hpo.dictionary
     written = [*batches(hpo, model_labelled(names)), *batches(hpo, medmentions(names, data))]
     written += batches(hpo, in_sentences(names, data))
-    # A transformer takes too long to read all of Mondo's names.
-    if "generator" not in config:
-        diseases = linker_for(mondo(data))
-        written += batches(diseases, medmentions(diseases.dictionary, data))
+    diseases = linker_for(mondo(data))
+    written += batches(diseases, medmentions(diseases.dictionary, data))
     for linker, labelled, _ in written:
         yield linker, labelled, False
         inexact = [x for x in labelled if x.gold and not x.candidates.is_exact]
@@ -116,7 +108,7 @@ def fit_weights(decision, groups, with_composites):
 def main(data: Path, levels: list[str] | None = typer.Argument(None)):  # noqa: B008
     for level in levels or LEVELS:
         fitted = fit(list(examples(LEVELS[level], data)))
-        (FOLDER / FILES[level]).write_text(json.dumps(fitted, indent=1) + "\n")
+        (FOLDER / f"{level}.json").write_text(json.dumps(fitted, indent=1) + "\n")
 
 
 if __name__ == "__main__":

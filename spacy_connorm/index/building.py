@@ -25,6 +25,7 @@ def index_key(terminology: Terminology, rules: LanguageRules) -> tuple[str, str]
 
 
 def indexes_of(terminology: Terminology, rules: LanguageRules) -> Indexes:
+    """The indexes of a terminology's names, from the cache if it is a built-in one."""
     if (built_in := index_key(terminology, rules)) is None:
         return _build(terminology, rules)
     name, key = built_in
@@ -39,11 +40,13 @@ def _build(terminology: Terminology, rules: LanguageRules) -> Indexes:
 
 
 def indexes_state(index: NameIndex, substitutes: Substitutes) -> State:
+    """The indexes as a saved state, without the names themselves."""
     own = {k: v for k, v in index.state().items() if not k.startswith(_NAMES_IN_INDEX)}
     return nest("index", own) | nest("substitutes", substitutes.state())
 
 
 def restore_indexes(state: State, terminology: Terminology) -> Indexes:
+    """Undo `indexes_state`."""
     names = nest(_NAMES_IN_INDEX, terminology.names.state())
     index = NameIndex.restore(section("index", state) | names)
     return index, Substitutes.restore(section("substitutes", state))

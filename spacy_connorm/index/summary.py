@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from ..util.segments import is_first
 from .dictionary import Dictionary
 
 _MOST_AMBIGUOUS = 10
 
 
 def summarize(dictionary: Dictionary) -> dict[str, Any]:
+    """Its source, counts, types and most ambiguous names, and what its reader skipped."""
     terminology = dictionary.terminology
     records = dictionary.records()
     per_type = np.bincount(terminology.concept_types.values, minlength=len(terminology.type_names))
@@ -38,9 +40,8 @@ def _most_ambiguous(dictionary: Dictionary) -> dict[str, int]:
     """The terminology's names that the most concepts share, with how many."""
     terminology, exact = dictionary.terminology, dictionary.index.exact
     # Equal keys stand together, in the order of their concepts.
-    is_new_key = np.append(True, exact.hashes[1:] != exact.hashes[:-1])
-    concepts = terminology.name_concepts[exact.rows]
-    is_new_sense = is_new_key | np.append(True, concepts[1:] != concepts[:-1])
+    is_new_key = is_first(exact.hashes)
+    is_new_sense = is_new_key | is_first(terminology.name_concepts[exact.rows])
     starts = np.flatnonzero(is_new_key)
     senses = np.add.reduceat(is_new_sense.astype(np.int32), starts)
     rows = exact.rows[starts]

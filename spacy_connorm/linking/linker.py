@@ -22,7 +22,7 @@ from ..models.encoder import DEFAULT_ENCODER, Encoder, NameEncoder
 from ..models.transformer import BACKENDS, quantized_state, use_backend
 from ..ranking import Decision, Ranker
 from ..ranking.features.alignment import AlignedWords
-from ..ranking.features.encoder import AllNames, MatchedNames, Rescorer
+from ..ranking.features.encoder import AllNames, Rescorer
 from ..ranking.features.standing import add_standing
 from ..ranking.verdict import Verdict
 from ..terminology import Terminology
@@ -75,12 +75,13 @@ class Linker:
         self.referee: Encoder | None = None
         self.rescorers: list[Rescorer] = []
         self.finder = Finder(by_meaning)
-        self.level = self._use_encoders(by_meaning)
+        self._use_encoders(by_meaning)
+        self.level = "subword" if self.subword else "no_meaning"
         decision.start(self.level)
         self.use_backend(backend)
 
-    def _use_encoders(self, by_meaning: bool) -> str:
-        """Give each encoder its job. Returns the level, which names the weights to start from."""
+    def _use_encoders(self, by_meaning: bool) -> None:
+        """Give each encoder its job."""
         subword, dense = self.generator.find(Subword), self.generator.find(Dense)
         if subword and not by_meaning:
             subword.encoder = None
@@ -91,16 +92,11 @@ class Linker:
                 AlignedWords(subword.encoder),
                 add_standing,
             ]
-        if self.encoder is None:
-            return "subword" if self.subword else "no_meaning" if subword else "dictionary"
-        if dense:
+        if self.encoder and dense:
             dense.encoder = self.encoder
             self.rescorers.append(AllNames(dense, "encoder"))
-        elif self.subword:
-            self.referee = self.encoder
         else:
-            self.rescorers.append(MatchedNames(self.encoder))
-        return "subword+" * bool(self.subword) + ("dense" if dense else "encoder")
+            self.referee = self.encoder
 
     @property
     def encoders(self) -> list[NameEncoder]:

@@ -10,6 +10,7 @@ from .linker import Linker
 
 
 def save(linker: Linker) -> State:
+    """All that the linker has read and learned."""
     state = linker.dictionary.state()
     state["shorthand"] = linker.shorthand.to_bytes()
     state |= nest("decision", linker.decision.state())
@@ -26,12 +27,11 @@ def save(linker: Linker) -> State:
 
 
 def restore(linker: Linker, state: State) -> None:
+    """Undo `save`. The saved weights stay, also where the settings now add an encoder."""
     encoder = section("encoder", state)
     has_dense, has_subword = (bool(section(f"stages.{s.name}", state)) for s in (Dense, Subword))
     # A transformer that only gave second opinions can be left out.
-    if (encoder and not linker.encoder and (has_dense or not has_subword)) or (
-        has_subword and not linker.subword
-    ):
+    if (has_dense and not linker.encoder) or (has_subword and not linker.subword):
         raise ConnormError(
             "This pipeline's weights were fitted with its encoder, so it cannot be loaded "
             "without one. Build or train another with the setting that you want."
@@ -46,8 +46,6 @@ def restore(linker: Linker, state: State) -> None:
     linker.decision.restore(section("decision", state))
     if linker.encoder and encoder:
         linker.encoder.restore(encoder)
-    if (linker.encoder and not encoder and not has_subword) or (linker.subword and not has_subword):
-        linker.decision.start(linker.level)
     linker.generator.restore(section("stages", state), linker.dictionary)
     linker.finder.restore(section("finder", state), linker.subword)
     if linker.ranker:

@@ -22,6 +22,7 @@ def with_backprop(function: Callable[[Any], Any], values: Any) -> tuple[Any, Cal
 
 
 def loss_and_gradient(loss: Callable[[Any], Any], values: np.ndarray) -> tuple[float, np.ndarray]:
+    """A torch function's value at these numbers, and its gradient there."""
     inputs = torch.tensor(values, requires_grad=True)
     with torch.enable_grad():
         total = loss(inputs)

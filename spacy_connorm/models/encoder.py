@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 
 import numpy as np
 from cachetools import LRUCache
@@ -14,6 +14,19 @@ COSINE_SCALE = 20.0
 _CACHED_VECTORS = 25_000
 # Tuning sees a text about once, so dropout would only slow it down.
 _NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+
+
+def cached_vectors(
+    cache: MutableMapping[str, np.ndarray],
+    texts: Sequence[str],
+    encode: Callable[[Sequence[str]], np.ndarray],
+) -> dict[str, np.ndarray]:
+    """Each text's vector. Those that the cache lacks are encoded together."""
+    vectors = {text: cache[text] for text in texts if text in cache}
+    if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+        for text, vector in zip(new, encode(new), strict=True):
+            vectors[text] = cache[text] = vector.copy()
+    return vectors
 
 
 class NameEncoder:
@@ -36,11 +49,7 @@ class NameEncoder:
 
     def encode(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
         """The same by text, with a cache."""
-        vectors = {text: self._vectors[text] for text in texts if text in self._vectors}
-        if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
-            for text, vector in zip(new, self.vectors(new), strict=True):
-                vectors[text] = self._vectors[text] = vector.copy()
-        return vectors
+        return cached_vectors(self._vectors, texts, self.vectors)
 
     def clear_cache(self) -> None:
         self._vectors.clear()
@@ -56,9 +65,7 @@ class Encoder(NameEncoder):
     def __init__(self, name: str, pooling: Pooling, max_length: int) -> None:
         super().__init__()
         self.name = name
-        self.model = Transformer(
-            name, pooling=pooling, max_length=max_length, transformer_config=dict(_NO_DROPOUT)
-        )
+        self.model = Transformer(name, pooling, max_length, _NO_DROPOUT)
 
     @property
     def width(self) -> int:

@@ -21,7 +21,7 @@ _PURPOSE = 'The backend "onnx"'
 
 
 class QuantizedCopy:
-    """It is made on first use, and again if the transformer has been trained since."""
+    """The exported graph. It is made on first use, and again after the transformer is trained."""
 
     def __init__(self) -> None:
         self._graph, self._made_from = b"", ""

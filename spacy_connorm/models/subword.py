@@ -32,8 +32,7 @@ class SubwordVectors(Arrays):
 
     @classmethod
     def of(cls, hashes: np.ndarray, rows: np.ndarray) -> Self:
-        scales = np.maximum(np.abs(rows).max(axis=1), 1e-9).astype(np.float32) / 127
-        return cls(hashes, np.rint(rows / scales[:, None]).astype(np.int8), scales)
+        return cls(hashes, *quantized(rows))
 
     @classmethod
     def read(cls, path: Path) -> "SubwordVectors":
@@ -96,7 +95,14 @@ def _shipped() -> SubwordVectors:
     return SubwordVectors._read(SHIPPED)
 
 
+def quantized(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at a byte a number, and the scale of each."""
+    scales = np.maximum(np.abs(rows).max(axis=1), 1e-9).astype(np.float32) / 127
+    return np.rint(rows / scales[:, None]).astype(np.int8), scales
+
+
 def unit_length(vectors: np.ndarray) -> np.ndarray:
+    """The rows scaled to length 1. A row of zeros stays."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 

@@ -14,7 +14,7 @@ from ..util.progress import progress
 from ..util.segments import offsets_of
 from .subword import SubwordVectors
 
-Text = tuple[str, ...]
+Stems = tuple[str, ...]
 
 _NEIGHBOURS = 16
 _CELLS = 64
@@ -28,13 +28,13 @@ class Synonyms(NamedTuple):
     weight: How often it is drawn, against the others.
     """
 
-    names: Sequence[Text]
-    descriptions: Sequence[Text] = ()
+    names: Sequence[Stems]
+    descriptions: Sequence[Stems] = ()
     weight: float = 1.0
 
 
 class Settings(NamedTuple):
-    """`word_dropout` is the chance that a word does without its own row, so that n-grams learn."""
+    """How to train. With `word_dropout` a word does without its own row, so that n-grams learn."""
 
     steps: int
     batch_size: int = 1024

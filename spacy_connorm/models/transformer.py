@@ -42,7 +42,7 @@ class _Runner:
 
 
 def Transformer(
-    name: str, *, pooling: Pooling, max_length: int, transformer_config: dict[str, Any]
+    name: str, pooling: Pooling, max_length: int, transformer_config: dict[str, Any] | None
 ) -> Model[Sequence[Segments], Floats2d]:
     """One vector for each input. Weights are fetched by `initialize`, not here."""
     if pooling not in ("mean", "cls"):
@@ -56,19 +56,14 @@ def Transformer(
         grad_scaler_config={},
     )
     wrapper.attrs["pooling"] = pooling
-    attrs = {"name": name, "max_length": max_length, "transformer_config": transformer_config}
+    config = dict(transformer_config or {})
+    attrs = {"name": name, "max_length": max_length, "transformer_config": config}
     attrs["runner"] = _Runner()
-    return Model(
-        _NAME,
-        _forward,
-        init=_init,
-        layers=[wrapper],
-        attrs=attrs,
-        dims={"nO": None},
-    )
+    return Model(_NAME, _forward, init=_init, layers=[wrapper], attrs=attrs, dims={"nO": None})
 
 
 def use_backend(model: Model, backend: str) -> None:
+    """Run a model's transformers with one of `BACKENDS`."""
     for layer in _transformers(model):
         layer.attrs["runner"].backend = backend
 
@@ -82,6 +77,7 @@ def quantized_state(model: Model) -> State:
 
 
 def restore_quantized(model: Model, state: State) -> None:
+    """Undo `quantized_state`."""
     for layer in _transformers(model) if state else ():
         layer.attrs["runner"].quantized.restore(state)
 
@@ -91,6 +87,7 @@ def _transformers(model: Model) -> list[Model]:
 
 
 def use_one_thread() -> None:
+    """Keep torch and the BLAS libraries of this process to one thread."""
     torch.set_num_threads(1)
     threadpool_limits(1)
 
@@ -109,6 +106,7 @@ def freeze_word_pieces(model: Model) -> None:
 
 
 def is_loaded(model: Model) -> bool:
+    """Whether a transformer layer has its weights yet."""
     return model.layers[0].shims[0]._model is not None
 
 
@@ -209,6 +207,7 @@ def _autocast(wrapper: Model) -> AbstractContextManager:
 
 
 def has_bfloat16(device: str) -> bool:
+    """Whether this kind of device has instructions for bfloat16."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -13,6 +13,8 @@ Window = tuple[list[int], list[int], list[int]]
 
 
 class ThreeBiLstms(nn.Module):
+    """One BiLSTM each for the mention and its two sides, under a dense layer and the classes."""
+
     def __init__(
         self, words: int, classes: int, width: int, hidden: int, dense: int, dropout: float
     ) -> None:

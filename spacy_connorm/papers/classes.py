@@ -3,16 +3,19 @@
 import json
 from collections.abc import Sequence
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
+from thinc.api import Model
 
 from ..errors import ConnormError
+from ..index.dictionary import Dictionary
 from ..matching.candidates.query import Query
 from ..matching.candidates.records import Match, Proposal
 from ..models.autograd import loss_and_gradient
 from ..terminology import Terminology
+from ..util.storage import State
 
 # The output layer has a row for each concept, which makes gigabytes beyond this.
 MAX_CLASSES = 200_000
@@ -40,13 +43,7 @@ class ConceptClasses:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def propose(
-        self, queries: Sequence[Query], scores: np.ndarray, k: int, measure: str
-    ) -> list[Proposal]:
-        rows = zip(queries, torch.as_tensor(scores).log_softmax(1).numpy(), strict=True)
-        return [self._likeliest(query, row, k, measure) for query, row in rows]
-
-    def _likeliest(
+    def likeliest(
         self, query: Query, log_probabilities: np.ndarray, k: int, measure: str
     ) -> Proposal:
         """The `k` likeliest concepts that the mention may have."""
@@ -68,12 +65,38 @@ class ConceptClasses:
         return cls(json.loads(data), terminology)
 
 
+class Classifying:
+    """A stage whose model scores every concept. Its evidence is a log-probability, under `name`."""
+
+    name: str
+    model: Model
+    _classes: ConceptClasses | None = None
+
+    @property
+    def classes(self) -> ConceptClasses:
+        if self._classes is None:
+            raise ConnormError(
+                f"The {self.name} stage has not been trained. Train it with `spacy train`."
+            )
+        return self._classes
+
+    def _propose(self, queries: Sequence[Query], inputs: Any, k: int) -> list[Proposal]:
+        classes, scores = self.classes, self.model.ops.to_numpy(self.model.predict(inputs))
+        rows = zip(queries, torch.as_tensor(scores).log_softmax(1).numpy(), strict=True)
+        return [classes.likeliest(query, row, k, self.name) for query, row in rows]
+
+    def state(self, dictionary: Dictionary) -> State:
+        if self._classes is None:
+            return {}
+        trained = {"classes": self.classes.to_bytes(), "model": self.model.to_bytes()}
+        return trained | self._own_state()
+
+    def _own_state(self) -> State:
+        return {}
+
+
 def cross_entropy(scores: np.ndarray, golds: np.ndarray) -> tuple[float, np.ndarray]:
     """The summed loss, and the gradient of its mean."""
     loss = partial(torch.nn.functional.cross_entropy, target=torch.as_tensor(golds))
     mean, gradient = loss_and_gradient(loss, scores)
     return mean * len(golds), gradient
-
-
-def untrained(name: str) -> ConnormError:
-    return ConnormError(f"The {name} stage has not been trained. Train it with `spacy train`.")

@@ -14,10 +14,11 @@ from ..util.storage import State
 _LOWEST_SCORE = -30.0
 
 
+@registry.misc("spacy_connorm.ScoreDecision.v1")
 class ScoreDecision(Decision):
     """The highest sum of the named evidence wins. With none named, the first candidate does."""
 
-    def __init__(self, scores: Sequence[str]) -> None:
+    def __init__(self, scores: list[str]) -> None:
         super().__init__()
         self.scores = list(scores)
 
@@ -36,12 +37,17 @@ class ScoreDecision(Decision):
         return Verdict(options, 1 - min(1.0, sum(o.probability for o in options if o.answer)))
 
 
+@registry.misc("spacy_connorm.ThresholdDecision.v1")
 class ThresholdDecision(Decision):
-    """A settled mention is linked. Any other is CUI-less unless one stage is sure enough."""
+    """A settled mention is linked. Any other is CUI-less unless one stage is sure enough.
+
+    score (str): The evidence that holds that stage's log-probability.
+    held_out_share (float): The share of training documents on which the threshold is chosen.
+    """
 
     learns = True
 
-    def __init__(self, score: str, held_out_share: float) -> None:
+    def __init__(self, score: str = "network", held_out_share: float = 0.1) -> None:
         super().__init__(held_out_share)
         self.score = score
 
@@ -61,21 +67,3 @@ class ThresholdDecision(Decision):
 
     def restore(self, state: State) -> None:
         self.threshold = state.get("threshold", 0.0)
-
-
-@registry.misc("spacy_connorm.ScoreDecision.v1")
-def make_score_decision(scores: list[str]) -> ScoreDecision:
-    """scores (list[str]): The evidence to add up. With none, the first candidate wins."""
-    return ScoreDecision(scores)
-
-
-@registry.misc("spacy_connorm.ThresholdDecision.v1")
-def make_threshold_decision(
-    score: str = "network", held_out_share: float = 0.1
-) -> ThresholdDecision:
-    """Luo's decision.
-
-    score (str): The evidence that holds a stage's log-probability.
-    held_out_share (float): The share of training documents on which the threshold is chosen.
-    """
-    return ThresholdDecision(score, held_out_share)

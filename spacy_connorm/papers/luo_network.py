@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -18,46 +17,56 @@ from ..models.transformer import limit_threads_after_fork
 from ..util.arrays import hash_string, hash_strings
 from ..util.storage import State
 from .bilstm import ThreeBiLstms, Window, wrap
-from .classes import ConceptClasses, cross_entropy, untrained
+from .classes import Classifying, ConceptClasses, cross_entropy
 
 _UNKNOWN_WORD = 0
 _PROPOSALS = 5
 
 
-class Network:
-    """Proposes concepts with `network`, a log-probability, as evidence.
+@registry.misc("spacy_connorm.Network.v1")
+class RecurrentClassifier(Classifying):
+    """Three BiLSTMs, a dense layer and a softmax over all concepts.
 
     CUI-less is a last class in training but is never proposed: the decision's threshold says it.
+
+    width (int): Of the word vectors. They start from the pipeline's vectors, and go on training.
+    hidden (int): Of each direction of each LSTM.
+    context_size (int): The tokens read on each side of the mention.
+    sampled (int): The classes that the gold competes with in training.
+    synonyms_per_step (int): The terminology's names that join each batch.
     """
 
     name = "network"
 
     def __init__(
-        self, sizes: dict[str, Any], context_size: int, sampled: int, synonyms_per_step: int
+        self,
+        width: int = 200,
+        hidden: int = 128,
+        dense: int = 2048,
+        dropout: float = 0.2,
+        context_size: int = 10,
+        sampled: int = 512,
+        synonyms_per_step: int = 256,
     ) -> None:
-        self.sizes = sizes
+        self.sizes: State = {"width": width, "hidden": hidden, "dense": dense, "dropout": dropout}
         self.context_size = context_size
         self.sampled = sampled
         self.synonyms_per_step = synonyms_per_step
         self.model = wrap(None)
-        self.classes: ConceptClasses | None = None
         # The row of each word's hash. The words come from notes, so they are not kept.
         self._words: dict[int, int] = {}
         self._synonyms: list[Annotation] | None = None
         self._waiting_synonyms: list[Annotation] = []
 
     def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        if self.classes is None:
-            raise untrained(self.name)
         limit_threads_after_fork()
-        scores = self.model.predict(([self._read(query.mention) for query in queries],))
-        scores = self.model.ops.to_numpy(scores)
-        return self.classes.propose(queries, scores, _PROPOSALS, self.name)
+        windows = [self._read(query.mention) for query in queries]
+        return self._propose(queries, (windows,), _PROPOSALS)
 
     def initialize(
         self, dictionary: Dictionary, annotations: Sequence[Annotation], vocab: Vocab
     ) -> None:
-        self.classes = ConceptClasses.of(dictionary.terminology)
+        self._classes = ConceptClasses.of(dictionary.terminology)
         self._synonyms = _unambiguous_synonyms(dictionary)
         texts = (t for m, _ in [*annotations, *self._synonyms] for t in (m.before, m.text, m.after))
         words = dict.fromkeys(
@@ -79,8 +88,6 @@ class Network:
                     weights[row] = vector / vector.pow(2).mean().sqrt().clamp(min=1e-6)
 
     def update(self, dictionary: Dictionary, annotations: Sequence[Annotation]) -> float:
-        if self.classes is None:
-            raise untrained(self.name)
         cui_less, classes = len(self.classes), self.classes.of_concept
         pairs = [
             (self._read(mention), gold)
@@ -121,19 +128,12 @@ class Network:
         self.model = wrap(network)
         return network
 
-    def state(self, dictionary: Dictionary) -> State:
-        if self.classes is None:
-            return {}
-        return {
-            "sizes": self.sizes,
-            "words": np.array(list(self._words), np.uint64),
-            "classes": self.classes.to_bytes(),
-            "model": self.model.to_bytes(),
-        }
+    def _own_state(self) -> State:
+        return {"sizes": self.sizes, "words": np.array(list(self._words), np.uint64)}
 
     def restore(self, state: State, dictionary: Dictionary) -> None:
         self.sizes, self._synonyms, self._waiting_synonyms = state["sizes"], None, []
-        self.classes = ConceptClasses.from_bytes(state["classes"], dictionary.terminology)
+        self._classes = ConceptClasses.from_bytes(state["classes"], dictionary.terminology)
         self._build(state["words"], self.classes)
         self.model.from_bytes(state["model"])
 
@@ -150,25 +150,3 @@ def _unambiguous_synonyms(dictionary: Dictionary) -> list[Annotation]:
         for key, rows in concepts.items()
         if len(rows) == 1
     ]
-
-
-@registry.misc("spacy_connorm.Network.v1")
-def make_network(
-    width: int = 200,
-    hidden: int = 128,
-    dense: int = 2048,
-    dropout: float = 0.2,
-    context_size: int = 10,
-    sampled: int = 512,
-    synonyms_per_step: int = 256,
-) -> Network:
-    """Three BiLSTMs, a dense layer and a softmax over all concepts.
-
-    width (int): Of the word vectors. They start from the pipeline's vectors, and go on training.
-    hidden (int): Of each direction of each LSTM.
-    context_size (int): The tokens read on each side of the mention.
-    sampled (int): The classes that the gold competes with in training.
-    synonyms_per_step (int): The terminology's names that join each batch.
-    """
-    sizes = {"width": width, "hidden": hidden, "dense": dense, "dropout": dropout}
-    return Network(sizes, context_size, sampled, synonyms_per_step)

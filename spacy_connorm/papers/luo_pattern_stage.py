@@ -13,15 +13,20 @@ from ..util.storage import State
 from .luo_patterns import Pattern, PatternSet, learn_patterns
 
 
+@registry.misc("spacy_connorm.EditPatterns.v1")
 class EditPatterns:
     """Settles a mention whose most reliable rewriting is the name of one concept.
 
     The patterns are learned from the dictionary on first use, and saved.
+
+    min_score (float): Keep a pattern if same / (same + other + 1) is at least this, where these
+        count how often it turns a name into one of the same concept and of another.
+    min_concepts (int): Try only the patterns seen in this many concepts.
     """
 
     name = "edit_patterns"
 
-    def __init__(self, min_score: float, min_concepts: int) -> None:
+    def __init__(self, min_score: float = 0.7, min_concepts: int = 3) -> None:
         if not 0 < min_score <= 1:
             raise ConnormError(f"min_score must be above 0 and at most 1, not {min_score}.")
         self.min_score = min_score
@@ -63,14 +68,3 @@ class EditPatterns:
         self._pattern_set = PatternSet(
             [Pattern(*fields) for fields in json.loads(state["patterns"])]
         )
-
-
-@registry.misc("spacy_connorm.EditPatterns.v1")
-def make_edit_patterns(min_score: float = 0.7, min_concepts: int = 3) -> EditPatterns:
-    """Learned edit patterns.
-
-    min_score (float): Keep a pattern if same / (same + other + 1) is at least this, where these
-        count how often it turns a name into one of the same concept and of another.
-    min_concepts (int): Try only the patterns seen in this many concepts.
-    """
-    return EditPatterns(min_score, min_concepts)

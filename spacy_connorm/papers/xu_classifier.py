@@ -16,19 +16,35 @@ from ..models.autograd import with_backprop
 from ..models.encoder import COSINE_SCALE
 from ..models.transformer import Pooling, Segments, Transformer
 from ..util.storage import State
-from .classes import ConceptClasses, cross_entropy, untrained
+from .classes import Classifying, ConceptClasses, cross_entropy
 
 
-class Classifier:
-    """Proposes the likeliest of all concepts, with `classifier`, a log-probability, as evidence."""
+@registry.misc("spacy_connorm.Classifier.v1")
+class Classifier(Classifying):
+    """A transformer that classifies over the concepts of a terminology of modest size.
+
+    name (str): A Hugging Face model's name or folder.
+    k (int): How many concepts to propose.
+    start_from_names (bool): Score by cosine, and start each class at the mean vector of its
+        names and mentions and at their frequency, not at random.
+        A sentence encoder then needs only a few epochs.
+    """
 
     name = "classifier"
     context_size = 0
 
-    def __init__(self, transformer: Model, k: int, start_from_names: bool) -> None:
+    def __init__(
+        self,
+        name: str,
+        k: int = 10,
+        pooling: Pooling = "cls",
+        max_length: int = 32,
+        start_from_names: bool = False,
+        transformer_config: dict[str, Any] | None = None,
+    ) -> None:
+        transformer = Transformer(name, pooling, max_length, transformer_config)
         self.k = k
-        self.classes: ConceptClasses | None = None
-        self.model: Model = Model(
+        self.model = Model(
             "connorm-classifier",
             _forward,
             layers=[transformer, Linear(init_W=glorot_uniform_init)],
@@ -36,15 +52,12 @@ class Classifier:
         )
 
     def __call__(self, queries: Sequence[Query]) -> list[Proposal]:
-        if self.classes is None:
-            raise untrained(self.name)
-        scores = self.model.predict([(query.mention.text, ()) for query in queries])
-        return self.classes.propose(queries, self.model.ops.to_numpy(scores), self.k, self.name)
+        return self._propose(queries, [(query.mention.text, ()) for query in queries], self.k)
 
     def initialize(
         self, dictionary: Dictionary, annotations: Sequence[Annotation], vocab: Vocab
     ) -> None:
-        self.classes = ConceptClasses.of(dictionary.terminology)
+        self._classes = ConceptClasses.of(dictionary.terminology)
         transformer, head = self.model.layers
         head.set_dim("nI", transformer.initialize().get_dim("nO"), force=True)
         head.set_dim("nO", len(self.classes), force=True)
@@ -69,8 +82,6 @@ class Classifier:
         return means / np.linalg.norm(means, axis=1, keepdims=True)
 
     def update(self, dictionary: Dictionary, annotations: Sequence[Annotation]) -> float:
-        if self.classes is None:
-            raise untrained(self.name)
         classes = self.classes.of_concept
         pairs = [(m.text, classes[c]) for m, answer in annotations for c in answer if c in classes]
         if not pairs:
@@ -81,13 +92,8 @@ class Classifier:
         backprop(self.model.ops.xp.asarray(gradient))
         return loss
 
-    def state(self, dictionary: Dictionary) -> State:
-        if self.classes is None:
-            return {}
-        return {"classes": self.classes.to_bytes(), "model": self.model.to_bytes()}
-
     def restore(self, state: State, dictionary: Dictionary) -> None:
-        self.classes = ConceptClasses.from_bytes(state["classes"], dictionary.terminology)
+        self._classes = ConceptClasses.from_bytes(state["classes"], dictionary.terminology)
         self.model.from_bytes(state["model"])
 
 
@@ -104,26 +110,3 @@ def _forward(model: Model, texts: Sequence[Segments], is_train: bool) -> tuple[A
         backprop_transformer(backprop_units(backprop_head(d_scores * COSINE_SCALE)))
 
     return cosines * COSINE_SCALE, backprop
-
-
-@registry.misc("spacy_connorm.Classifier.v1")
-def make_classifier(
-    name: str,
-    k: int = 10,
-    pooling: Pooling = "cls",
-    max_length: int = 32,
-    start_from_names: bool = False,
-    transformer_config: dict[str, Any] | None = None,
-) -> Classifier:
-    """A classifier over the terminology's concepts, for terminologies of modest size.
-
-    name (str): A Hugging Face model's name or folder.
-    k (int): How many concepts to propose.
-    start_from_names (bool): Score by cosine, and start each class at the mean vector of its
-        names and mentions and at their frequency, not at random.
-        A sentence encoder then needs only a few epochs.
-    """
-    transformer = Transformer(
-        name, pooling=pooling, max_length=max_length, transformer_config=transformer_config or {}
-    )
-    return Classifier(transformer, k, start_from_names)

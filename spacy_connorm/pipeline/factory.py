@@ -42,7 +42,7 @@ DEFAULT_CONFIG = {
     "tuning": None,
     "model": {"@architectures": "spacy_connorm.CrossEncoder.v1", "name": DEFAULT_CROSS_ENCODER},
     "loss": {"@misc": "spacy_connorm.ListwiseLoss.v1"},
-    "decision": {"@misc": "spacy_connorm.EvidenceDecision.v1"},
+    "decision": {"@misc": "spacy_connorm.EvidenceDecision.v2"},
     "scorer": {"@scorers": "spacy_connorm.LinkScorer.v1"},
 }
 

@@ -33,9 +33,7 @@ def build_cross_encoder(
     max_length (int): The most word pieces in a pair.
     transformer_config (dict): Overrides for the model's own config, such as its dropout.
     """
-    transformer = Transformer(
-        name, pooling="cls", max_length=max_length, transformer_config=transformer_config or {}
-    )
+    transformer = Transformer(name, "cls", max_length, transformer_config)
     layers: list[Model] = [transformer, Linear(nO=1, init_W=zero_init)]
     return Model("connorm-cross-encoder", _forward, init=_init, layers=layers)
 

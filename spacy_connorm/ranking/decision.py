@@ -11,6 +11,8 @@ _THRESHOLDS = [step / 50 for step in range(51)]
 
 
 class Labelled(NamedTuple):
+    """A list of candidates with its right answer."""
+
     candidates: CandidateList
     gold: Answer
 
@@ -49,7 +51,7 @@ class Decision:
         return {}
 
     def start(self, level: str) -> None:
-        """Take the untrained state for a level, which `weights.FILES` lists."""
+        """Take the untrained state for a level, as `weights.shipped` has it."""
 
     def join_readings(self, literal: Verdict, read: Verdict | None) -> Verdict:
         """Join the verdict on a mention as it is written with that on its other readings."""

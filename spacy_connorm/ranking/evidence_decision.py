@@ -23,8 +23,6 @@ from .weights import shipped
 MIN_LISTS_TO_FIT = 50
 _MIN_LISTS_TO_WEIGH = 20
 _STRENGTH_FACTORS = (0.25, 1, 4)
-# In nats. A ranker that is only noise gains this much once in about a hundred fits.
-_MIN_RANKER_GAIN = 3.0
 _LOWEST_RANKER_SCORE = -8.0
 # In nats behind the best row. The ranker hardly ever makes up more.
 _CLOSE_CALL = 2.5
@@ -53,13 +51,30 @@ class Parameters:
     shorthand_trust: float = 1.0
 
 
+@registry.misc("spacy_connorm.EvidenceDecision.v2")
 class EvidenceDecision(Decision):
-    """A softmax over a mention's candidates and "none of these"."""
+    """A softmax over a mention's candidates and "none of these".
 
-    learns = True
+    held_out_share (float): The share of training documents that no transformer learns from,
+        so that its scores can be weighed on them.
+    prior_strength (float): How hard training is pulled towards the weights that it started from.
+        Cross-validation chooses among this, a quarter of it and four times it.
+    min_cui_less_share (float): If fewer of the training mentions that are no name are CUI-less,
+        the rest of this share is made by hiding a mention's concept.
+    """
 
-    def __init__(self, held_out_share: float, prior_strength: float) -> None:
+    learns = splits_composites = weighs_readings = reads_context = reads_document = True
+
+    def __init__(
+        self,
+        held_out_share: float = 0.2,
+        prior_strength: float = 1.0,
+        min_cui_less_share: float = 0.05,
+    ) -> None:
+        if not 0 <= min_cui_less_share <= 1:
+            raise ConnormError(f"min_cui_less_share must be from 0 to 1, not {min_cui_less_share}.")
         super().__init__(held_out_share)
+        self.min_cui_less_share = min_cui_less_share
         self._strengths = [prior_strength * factor for factor in _STRENGTH_FACTORS]
         self.prior = self.parameters = Parameters({})
 
@@ -139,19 +154,19 @@ class EvidenceDecision(Decision):
     def fit(self, examples: Sequence[Labelled]) -> None:
         if len(examples) < MIN_LISTS_TO_FIT:
             return
-        choices = [_choice(_features(item), item.candidates, gold) for item, gold in examples]
+        questions = [_question(_features(item), item.candidates, gold) for item, gold in examples]
 
         def cui_less_share(closed: bool, prior: float) -> float:
             unlisted = [
                 not gold
-                for (item, gold), choice in zip(examples, choices, strict=True)
-                if item.closed == closed and choice.gold == len(item.candidates)
+                for (item, gold), question in zip(examples, questions, strict=True)
+                if item.closed == closed and question.gold == len(item.candidates)
             ]
             return (sum(unlisted) + prior) / (len(unlisted) + 1)
 
         self.parameters = replace(
             self.parameters,
-            weights=softmax.fit(choices, self.prior.weights, self._strengths),
+            weights=softmax.fit(questions, self.prior.weights, self._strengths),
             cui_less_share=cui_less_share(False, self.prior.cui_less_share),
             exact_cui_less_share=cui_less_share(True, self.prior.exact_cui_less_share),
         )
@@ -159,20 +174,14 @@ class EvidenceDecision(Decision):
 
     def fit_ranker(self, examples: Sequence[Labelled]) -> None:
         """Weigh the ranker on lists that it was not trained on. It counts only if it helps."""
-        choices = [
-            _choice(self._joint_rows(item), item.candidates, gold)
+        questions = [
+            _question(self._joint_rows(item), item.candidates, gold)
             for item, gold in examples
             if item.is_ranked
         ]
-        if len(choices) < _MIN_LISTS_TO_WEIGH:
-            return
-        deaf = [softmax.Choice(rows.without(["ranker"]), gold) for rows, gold in choices]
-        weights = softmax.fit(choices, {"generator": 1.0}, [1.0])
-        baseline = softmax.log_likelihood(deaf, softmax.fit(deaf, {"generator": 1.0}, [1.0]))
-        # Accuracy on a few hundred lists is too noisy to judge by. The dev set has the last word.
-        gain = softmax.log_likelihood(choices, weights) - baseline
-        helps = weights["ranker"] > 0 and gain >= _MIN_RANKER_GAIN
-        self.parameters = replace(self.parameters, with_ranker=weights if helps else None)
+        if len(questions) >= _MIN_LISTS_TO_WEIGH:
+            weights = softmax.weigh_ranker(questions, "generator")
+            self.parameters = replace(self.parameters, with_ranker=weights)
 
     def fit_readings(self, examples: Sequence[tuple[Verdict, Verdict, Answer]]) -> None:
         def trust(is_expanded: bool, prior: float) -> float:
@@ -192,13 +201,13 @@ class EvidenceDecision(Decision):
         )
 
     def fit_document(self, examples: Sequence[tuple[DocumentEvidence, Answer]]) -> None:
-        choices = [
-            _choice(document_rows(evidence), evidence.verdict.options, gold)
+        questions = [
+            _question(document_rows(evidence), evidence.verdict.options, gold)
             for evidence, gold in examples
             if any(evidence.rows)
         ]
-        if len(choices) >= _MIN_LISTS_TO_WEIGH:
-            weights = softmax.fit(choices, self.prior.with_document, [1.0])
+        if len(questions) >= _MIN_LISTS_TO_WEIGH:
+            weights = softmax.fit(questions, self.prior.with_document, [1.0])
             self.parameters = replace(self.parameters, with_document=weights)
 
     def consolidate(self) -> None:
@@ -232,40 +241,6 @@ def _features(item: CandidateList) -> Table:
     return item.features
 
 
-def _choice(rows: Table, listed: Sequence[Candidate | Option], gold: Answer) -> softmax.Choice:
+def _question(rows: Table, listed: Sequence[Candidate | Option], gold: Answer) -> softmax.Question:
     answers = [entry.answer for entry in listed]
-    return softmax.Choice(rows, answers.index(gold) if gold in answers else len(answers))
-
-
-@registry.misc("spacy_connorm.EvidenceDecision.v1")
-def make_evidence_decision(
-    held_out_share: float = 0.2,
-    prior_strength: float = 1.0,
-    min_cui_less_share: float = 0.05,
-    composites: bool = True,
-    readings: bool = True,
-    context: bool = True,
-    document: bool = True,
-) -> EvidenceDecision:
-    """The default decision.
-
-    held_out_share (float): The share of training documents that no transformer learns from,
-        so that its scores can be weighed on them.
-    prior_strength (float): How hard training is pulled towards the weights that it started from.
-        Cross-validation chooses among this, a quarter of it and four times it.
-    min_cui_less_share (float): If fewer of the training mentions that are no name are CUI-less,
-        the rest of this share is made by hiding a mention's concept.
-    composites (bool): Link the parts of "breast and ovarian cancer".
-    readings (bool): Expand shorthand, and set aside the words around a concept.
-    context (bool): Read the words around a name that several concepts share.
-    document (bool): Weigh what the document's other mentions link to.
-    """
-    if not 0 <= min_cui_less_share <= 1:
-        raise ConnormError(f"min_cui_less_share must be from 0 to 1, not {min_cui_less_share}.")
-    decision = EvidenceDecision(held_out_share, prior_strength)
-    decision.min_cui_less_share = min_cui_less_share
-    decision.splits_composites = composites
-    decision.weighs_readings = readings
-    decision.reads_context = context
-    decision.reads_document = document
-    return decision
+    return softmax.Question(rows, answers.index(gold) if gold in answers else len(answers))

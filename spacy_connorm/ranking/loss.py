@@ -49,4 +49,5 @@ class ListwiseLoss:
 def make_listwise_loss(
     lambda_: float = 0.4, mu: float = 0.4, m1: float = 0.0, m2: float = 0.2
 ) -> ListwiseLoss:
+    """The ranker's loss, by default with the paper's usual settings."""
     return ListwiseLoss(lambda_, mu, m1, m2)

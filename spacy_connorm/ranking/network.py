@@ -16,7 +16,7 @@ _SUREST = 12.0
 
 
 class Schedule(NamedTuple):
-    """`pull` draws the weights towards those that the fit starts from, or else towards zero."""
+    """How a network is fitted. `pull` draws its weights towards their start, or else zero."""
 
     steps: int
     learn_rate: float
@@ -34,9 +34,7 @@ class Network(NamedTuple):
     outputs: Sequence[float]
 
     def logits(self, rows: Table) -> np.ndarray:
-        matrix = self._matrix(rows.names)
-        sums = rows.values @ matrix[:-1] + matrix[-1]
-        return sums[:, 0] + sums[:, 1:].clip(0) @ np.array(self.outputs, np.float32)
+        return _forward(rows.values, self._matrix(rows.names), np.array(self.outputs, np.float32))
 
     def _matrix(self, names: Sequence[str]) -> np.ndarray:
         zeros = [0.0] * (len(self.outputs) + 1)
@@ -46,13 +44,21 @@ class Network(NamedTuple):
         return self._asdict()
 
 
+def _forward(features: Any, inputs: Any, outputs: Any, dropout: Any = 1) -> Any:
+    """On NumPy's arrays to predict, and on torch's to learn."""
+    sums = features @ inputs[:-1] + inputs[-1]
+    return sums[:, 0] + (sums[:, 1:].clip(0) * dropout) @ outputs
+
+
 def chance(logits: np.ndarray) -> np.ndarray:
+    """The probability for these log-odds, never quite 0 or 1."""
     return 1 / (1 + np.exp(-logits.astype(float).clip(-_SUREST, _SUREST)))
 
 
 def fit_network(
     rows: Table, labels: np.ndarray, schedule: Schedule, start: Network | None = None
 ) -> Network:
+    """A network fitted to labels of 0 and 1, from `start` or else from random weights."""
     generator = torch.Generator().manual_seed(0)
     if start:
         centres = [torch.tensor(start._matrix(rows.names)), torch.tensor(start.outputs)]
@@ -66,9 +72,8 @@ def fit_network(
     optimizer = torch.optim.Adam(weights, schedule.learn_rate)
 
     def loss(batch: Any) -> Any:
-        sums = features[batch] @ weights[0][:-1] + weights[0][-1]
-        kept = torch.rand(sums[:, 1:].shape, generator=generator) > _DROPOUT
-        logits = sums[:, 0] + (sums[:, 1:].relu() * kept) @ weights[1] / (1 - _DROPOUT)
+        kept = torch.rand(len(batch), len(weights[1]), generator=generator) > _DROPOUT
+        logits = _forward(features[batch], weights[0], weights[1], kept / (1 - _DROPOUT))
         drift = sum(
             (now - centre).square().sum() for now, centre in zip(weights, centres, strict=True)
         )

@@ -26,6 +26,7 @@ class Seen(NamedTuple):
 
 
 def close_calls(logits: np.ndarray, bar: float) -> np.ndarray:
+    """The rows whose score is near enough to the bar for the ranker to matter."""
     return np.flatnonzero(abs(logits - np.log(bar / (1 - bar))) < _CLOSE_CALL)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ..models.autograd import loss_and_gradient
+from ..util.chance import Comparison
 
 Weights = dict[str, float]
 Features = dict[str, float]
@@ -45,7 +46,7 @@ class Table(NamedTuple):
         return Table(self.names, self.values * [name not in names for name in self.names])
 
 
-class Choice(NamedTuple):
+class Question(NamedTuple):
     """Rows to choose among, and the right one."""
 
     rows: Table
@@ -53,43 +54,56 @@ class Choice(NamedTuple):
 
 
 def logits(rows: Table, weights: Weights) -> list[float]:
+    """Each row's weighted sum. A feature without a weight counts for nothing."""
     vector = np.fromiter(map(weights.get, rows.names, repeat(0.0)), float, len(rows.names))
     return rows.values.dot(vector).tolist()
 
 
 def log_probabilities(rows: Table, weights: Weights) -> list[float]:
+    """The log of the softmax over the rows."""
     scores = logits(rows, weights)
     best = max(scores)
     total = best + math.log(sum([math.exp(score - best) for score in scores]))
     return [score - total for score in scores]
 
 
-def log_likelihood(choices: Sequence[Choice], weights: Weights) -> float:
-    return sum(log_probabilities(rows, weights)[gold] for rows, gold in choices)
-
-
-def fit(choices: Sequence[Choice], prior: Weights, strengths: Sequence[float]) -> Weights:
+def fit(questions: Sequence[Question], prior: Weights, strengths: Sequence[float]) -> Weights:
     """Maximum likelihood, with an L2 pull towards the prior's weights.
 
     Of several strengths for that pull, cross-validation picks one.
     """
-    problem = _Problem(choices, prior)
+    problem = _Problem(questions, prior)
     strength = max(strengths, key=problem.held_out_fit) if len(strengths) > 1 else strengths[0]
-    fitted = problem.solve(strength, np.ones(len(choices), bool))
+    fitted = problem.solve(strength, np.ones(len(questions), bool))
     return prior | dict(zip(problem.names, fitted.round(4).tolist(), strict=True))
 
 
+def weigh_ranker(questions: Sequence[Question], first: str) -> Weights | None:
+    """Weights that join the score `first` and the ranker's, if that beats the first by itself.
+
+    Accuracy on a few hundred questions is too noisy to judge by, so their likelihoods are compared.
+    """
+
+    def fitted(own: Sequence[Question]) -> tuple[Weights, np.ndarray]:
+        weights = fit(own, {first: 1.0}, [1.0])
+        return weights, np.array([log_probabilities(rows, weights)[gold] for rows, gold in own])
+
+    _, before = fitted([Question(rows.without(["ranker", "rival"]), g) for rows, g in questions])
+    weights, after = fitted(questions)
+    return weights if weights["ranker"] > 0 and Comparison.of(before, after).is_better else None
+
+
 class _Problem:
-    def __init__(self, choices: Sequence[Choice], prior: Weights) -> None:
-        self.names = sorted(set().union(*{choice.rows.names for choice in choices}))
-        sizes = np.array([len(choice.rows.values) for choice in choices])
+    def __init__(self, questions: Sequence[Question], prior: Weights) -> None:
+        self.names = sorted(set().union(*{question.rows.names for question in questions}))
+        sizes = np.array([len(question.rows.values) for question in questions])
         starts = np.cumsum(sizes) - sizes
         matrix = np.zeros((sizes.sum(), len(self.names)), np.float32)
         places = {name: column for column, name in enumerate(self.names)}
-        for start, (rows, _) in zip(starts, choices, strict=True):
+        for start, (rows, _) in zip(starts, questions, strict=True):
             matrix[start : start + len(rows.values), [places[n] for n in rows.names]] = rows.values
         # Only a row's difference from the right one counts, and so the right one scores 0.
-        matrix -= matrix[(starts + [choice.gold for choice in choices]).repeat(sizes)]
+        matrix -= matrix[(starts + [question.gold for question in questions]).repeat(sizes)]
         self.matrix = torch.from_numpy(matrix)
         self.owners = torch.arange(len(sizes)).repeat_interleave(torch.from_numpy(sizes))
         self.count = len(sizes)
@@ -116,7 +130,7 @@ class _Problem:
         return self._last
 
     def _losses(self, weights: Any) -> Any:
-        """For each choice, minus the log-probability of its right row."""
+        """For each question, minus the log-probability of its right row."""
         scores = (self.matrix @ weights.float()).double()
         zeros = scores.new_zeros(self.count)
         best = zeros.scatter_reduce(0, self.owners, scores.detach(), "amax")

@@ -1,6 +1,6 @@
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -107,6 +107,13 @@ class TerminologyBuilder:
         """Let an alternative or retired ID lead to another. The first claim on an ID holds."""
         if old := _without_nul(old).strip():
             self._redirects.setdefault(old, _without_nul(new).strip())
+
+    def retire(self, old: str, successors: Collection[str], reason: str) -> None:
+        """Redirect an ID that has one successor. Any other is counted under `reason`."""
+        if len(successors) == 1:
+            self.redirect(old, *successors)
+        else:
+            self.skipped[reason] += 1
 
     def follow(self, conventions: str, **settings: Any) -> None:
         """Name conventions of `terminology.conventions`, beside those of the other sources."""

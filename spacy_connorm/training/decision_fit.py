@@ -50,6 +50,7 @@ def replay(linker: Linker, lessons: Sequence[Lesson], cache: Cache) -> list[tupl
 
 
 def labelled_lists(linker: Linker, lessons: Sequence[Lesson], cache: Cache) -> list[Labelled]:
+    """The candidates for each mention's own words, with its gold."""
     traces = replay(linker, lessons, cache)
     return [Labelled(cache.lists.results[trace.literal_query], gold) for trace, gold in traces]
 
@@ -115,7 +116,7 @@ class DecisionFit:
     def _fit_weights(self) -> list[Labelled]:
         """Returns the lists of the held-out documents."""
         linker, sieve = self.linker, self.linker.generator
-        if sieve.stop == "exact":
+        if sieve.max_disagreement < 1:
             sample = [annotations for _, annotations in self._sample.values()]
             sieve.doubts_mentions = disagreement(linker, sample) > sieve.max_disagreement
         # A document can be hidden from the dictionary, but not from a trained model.

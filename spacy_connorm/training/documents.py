@@ -10,6 +10,8 @@ from ..util.arrays import hash_string
 
 
 class GoldDocument(NamedTuple):
+    """A text with its annotated mentions, and the IDs of each."""
+
     text: str
     mentions: Sequence[Mention]
     ids: Sequence[tuple[str, ...]]

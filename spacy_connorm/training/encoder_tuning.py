@@ -20,20 +20,24 @@ from ..models.encoder import COSINE_SCALE, Encoder
 from ..models.transformer import freeze_word_pieces
 from ..util.progress import progress
 
-_NEGATIVES = 100
 _SYNONYMS_ALONE = 80
 _LEARN_RATE = 1e-4
 # Pulled for long towards each other's old vectors, two synonyms would only change places.
 _STEPS_PER_REFRESH = 100
 
 
+@registry.misc("spacy_connorm.EncoderTuning.v1")
 class EncoderTuning:
-    """The names' vectors are those of the dense stage, so a step encodes only its own texts.
+    """Makes a run train the transformer encoder.
 
-    They are encoded anew when the pipeline is next used or saved.
+    The names' vectors are those of the dense stage, so a step encodes only its own texts. They are
+    encoded anew when the pipeline is next used or saved.
+
+    synonyms (int): How many of the terminology's names join each batch of mentions.
+    negatives (int): How many of the nearest names a text must be told from.
     """
 
-    def __init__(self, synonyms: int, negatives: int) -> None:
+    def __init__(self, synonyms: int = 48, negatives: int = 100) -> None:
         if synonyms < 0 or negatives < 1:
             raise ConnormError("synonyms must be at least 0, and negatives at least 1.")
         self.synonyms = synonyms
@@ -88,7 +92,7 @@ def tune_on_synonyms(linker: Linker, steps: int) -> None:
     encoder, dense = linker.encoder, linker.generator.find(Dense)
     assert encoder is not None and dense is not None
     fix_random_seed(0)
-    tuning = EncoderTuning(_SYNONYMS_ALONE, _NEGATIVES)
+    tuning = EncoderTuning(_SYNONYMS_ALONE)
     rates: Any = warmup_linear(_LEARN_RATE, warmup_steps=steps // 10, total_steps=steps)
     optimizer = Adam(rates, L2=0.01, use_averages=False)
     for step in progress(range(steps), "Tuning the encoder", "steps"):
@@ -115,13 +119,3 @@ def contrastive_loss(vector: Any, names: np.ndarray, positives: int) -> Any:
     """Minus the log of the share of the softmax that the first `positives` names get."""
     scores = COSINE_SCALE * torch.from_numpy(names) @ (vector / vector.norm())
     return scores.logsumexp(0) - scores[:positives].logsumexp(0)
-
-
-@registry.misc("spacy_connorm.EncoderTuning.v1")
-def make_encoder_tuning(synonyms: int = 48, negatives: int = _NEGATIVES) -> EncoderTuning:
-    """Makes a run train the encoder.
-
-    synonyms (int): How many of the terminology's names join each batch of mentions.
-    negatives (int): How many of the nearest names a text must be told from.
-    """
-    return EncoderTuning(synonyms, negatives)

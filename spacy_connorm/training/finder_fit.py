@@ -68,6 +68,8 @@ class Round(NamedTuple):
 
 
 class FinderData:
+    """The finder's proposals for some annotated texts, each labelled right or wrong."""
+
     def __init__(
         self, linker: Linker, texts: Sequence[RawText], types: frozenset[str] | None = None
     ) -> None:
@@ -164,10 +166,12 @@ def fit_finder(
 
 
 def logits_of(model: FinderModel, rounds: Sequence[Round]) -> list[np.ndarray]:
+    """The model's score for each contender of each round."""
     return [model.together.logits(Table.of_columns(own.columns)) for own in rounds]
 
 
 def f_score(errors: np.ndarray) -> float:
+    """The F of counts as `FinderData.errors` gives them."""
     right, wrong, missed = errors.sum(axis=0)
     return 2 * right / max(1, 2 * right + wrong + missed)
 

@@ -29,8 +29,6 @@ _MAX_CHARACTERS = 1_000_000
 _MIN_TEXTS = 20
 _SCHEDULE = Schedule(steps=800, learn_rate=0.005, pull=10.0)
 _MAX_READ = 2000
-# In nats. A ranker that is only noise gains this much once in about a hundred fits.
-_MIN_RANKER_GAIN = 5.0
 # In nats from the bar: the ranker learns from what the finder finds hard, and a little more.
 _WORTH_LEARNING = 4.0
 
@@ -52,6 +50,8 @@ class _Trial(NamedTuple):
 
 
 class FinderFit:
+    """Keeps the training texts, and fits the finder and weighs the ranker on them."""
+
     def __init__(self, linker: Linker, keep_mentions: bool) -> None:
         self.linker = linker
         self.keep_mentions = keep_mentions
@@ -157,27 +157,24 @@ class FinderFit:
         linker, trial, self.ranker_is_outdated = self.linker, self._trial, False
         if trial is None or linker.ranker is None:
             return
-        model, choices = linker.finder.model, list[softmax.Choice]()
+        model, questions = linker.finder.model, list[softmax.Question]()
         for own, logits in zip(trial.rounds, trial.logits, strict=True):
             rows = close_calls(logits, model.bar)
-            if len(choices) < _MAX_READ and len(rows := rows[trial.is_held_out[own.texts[rows]]]):
+            if len(questions) < _MAX_READ and len(rows := rows[trial.is_held_out[own.texts[rows]]]):
                 read = read_sentences(
                     linker.ranker, own.contenders, linker.dictionary, rows, logits
                 )
-                choices += [
-                    softmax.Choice(softmax.Table(read.names, np.outer([0, 1], values)), label)
+                questions += [
+                    softmax.Question(softmax.Table(read.names, np.outer([0, 1], values)), label)
                     for values, label in zip(read.values, own.labels[rows].tolist(), strict=True)
                     if label >= 0
                 ]
-        if len(choices) < _MIN_TEXTS:
+        if len(questions) < _MIN_TEXTS:
             return
-        deaf = [softmax.Choice(rows.without(["ranker", "rival"]), gold) for rows, gold in choices]
-        weights, baseline = (softmax.fit(own, {"finder": 1.0}, [1.0]) for own in (choices, deaf))
-        gain = softmax.log_likelihood(choices, weights) - softmax.log_likelihood(deaf, baseline)
-        if not (helps := weights["ranker"] > 0 and gain >= _MIN_RANKER_GAIN):
+        if (weights := softmax.weigh_ranker(questions, "finder")) is None:
             logger.warning("The ranker has not helped on held-out sentences, so it is not used.")
         with linker.changing():
-            linker.finder.model = replace(model, with_ranker=weights if helps else None)
+            linker.finder.model = replace(model, with_ranker=weights)
 
 
 def _rival_groups(own: Round, logits: np.ndarray, rows: np.ndarray) -> Iterable[list[int]]:

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from cachetools import LRUCache
 from thinc.api import Optimizer
@@ -14,7 +13,7 @@ from ..linking.linker import Linker
 from ..matching.candidates import Annotation, CandidateList
 from ..matching.candidates.stages.base import TrainableStage
 from ..matching.candidates.stages.dense import Dense
-from ..models.encoder import NameEncoder
+from ..models.encoder import Encoder, NameEncoder
 from ..models.subword_training import SubwordTraining
 from ..ranking import Ranker
 from ..ranking.cross_encoder import PairList
@@ -28,33 +27,36 @@ _CACHED_LISTS = 20_000
 _SENTENCE_LISTS = 12
 
 
-class Learner(Protocol):
+class Learner:
+    """Trains the `model` of its `owner`, batch by batch."""
+
+    owner: Ranker | Encoder | TrainableStage
+
     def update(self, annotations: Sequence[Annotation]) -> float | None:
         """Backpropagate the mean loss and return the sum, or None with nothing to learn from."""
+        raise NotImplementedError
 
     def step(self, optimizer: Optimizer) -> None:
         """Move the weights."""
+        self.owner.model.finish_update(optimizer)
 
     def after_step(self) -> Outdated:
         """Called after a step whose rate was above 0."""
-
-
-@dataclass
-class StageLearner:
-    linker: Linker
-    stage: TrainableStage
-
-    def step(self, optimizer: Optimizer) -> None:
-        self.stage.model.finish_update(optimizer)
-
-    def update(self, annotations: Sequence[Annotation]) -> float | None:
-        return self.stage.update(self.linker.dictionary, annotations) if annotations else None
-
-    def after_step(self) -> Outdated:
         return Outdated.EVERYTHING
 
 
-class _NameEncoderLearner:
+@dataclass
+class StageLearner(Learner):
+    """Trains a stage of the sieve."""
+
+    linker: Linker
+    owner: TrainableStage
+
+    def update(self, annotations: Sequence[Annotation]) -> float | None:
+        return self.owner.update(self.linker.dictionary, annotations) if annotations else None
+
+
+class _NameEncoderLearner(Learner):
     """Once an encoder has learned mentions, only held-out documents can fit the decision."""
 
     def __init__(self, fit: DecisionFit, encoder: NameEncoder) -> None:
@@ -77,19 +79,18 @@ class _NameEncoderLearner:
 
 
 class EncoderLearner(_NameEncoderLearner):
+    """Tunes the transformer encoder against the dense stage's vectors."""
+
     def __init__(self, fit: DecisionFit, tuning: EncoderTuning) -> None:
         encoder, dense = fit.linker.encoder, fit.linker.generator.find(Dense)
         if not (encoder and dense):
             raise ConnormError("Tuning needs an encoder, and a generator with the dense stage.")
         super().__init__(fit, encoder)
-        self.tuning, self.encoder, self.dense = tuning, encoder, dense
+        self.tuning, self.owner, self.dense = tuning, encoder, dense
 
     def update(self, annotations: Sequence[Annotation]) -> float | None:
         self._before_reading(annotations)
         return self.tuning.update(self.dense, self.linker.dictionary, annotations)
-
-    def step(self, optimizer: Optimizer) -> None:
-        self.encoder.model.finish_update(optimizer)
 
 
 class SubwordLearner(_NameEncoderLearner):
@@ -117,9 +118,13 @@ class SubwordLearner(_NameEncoderLearner):
             self.encoder.use_table(self._training.vectors())
 
 
-class RankerLearner:
+class RankerLearner(Learner):
+    """Trains the ranker on the candidate lists of mentions."""
+
+    owner: Ranker
+
     def __init__(self, linker: Linker, ranker: Ranker) -> None:
-        self.linker, self.ranker = linker, ranker
+        self.linker, self.owner = linker, ranker
         self._lists: LRUCache[Annotation, tuple[CandidateList, int]] = LRUCache(_CACHED_LISTS)
         self._listed_from: CombinedIndex | None = None
 
@@ -129,24 +134,23 @@ class RankerLearner:
         annotations = [for_ranker(self.linker, a) for a in annotations if a.answer]
         known = {a: self._lists[a] for a in annotations if a in self._lists}
         new = [annotation for annotation in dict.fromkeys(annotations) if annotation not in known]
-        known.update(zip(new, ranker_lists(self.linker, new, self.ranker.list_size), strict=True))
+        known.update(zip(new, ranker_lists(self.linker, new, self.owner.list_size), strict=True))
         self._lists.update(known)
         if not (examples := [known[a] for a in annotations if len(known[a][0].candidates) > 1]):
             return None
-        return self.ranker.update([self.ranker.listed(*example) for example in examples])
-
-    def step(self, optimizer: Optimizer) -> None:
-        self.ranker.model.finish_update(optimizer)
+        return self.owner.update([self.owner.listed(*example) for example in examples])
 
     def after_step(self) -> Outdated:
         return Outdated.RANKER
 
 
-class SentenceLearner:
+class SentenceLearner(Learner):
     """The ranker's form for raw text. It goes through lists of its own, from the finder's fit."""
 
+    owner: Ranker
+
     def __init__(self, finding: FinderFit, ranker: Ranker) -> None:
-        self.finding, self.ranker = finding, ranker
+        self.finding, self.owner = finding, ranker
         self._lists: list[PairList] = []
         self._listed_texts = 0
         self._coming: list[PairList] = []
@@ -158,10 +162,7 @@ class SentenceLearner:
         if not self._coming:
             self._coming = random.sample(self._lists, len(self._lists))
         batch, self._coming = self._coming[:_SENTENCE_LISTS], self._coming[_SENTENCE_LISTS:]
-        return self.ranker.update(batch) if batch else None
-
-    def step(self, optimizer: Optimizer) -> None:
-        self.ranker.model.finish_update(optimizer)
+        return self.owner.update(batch) if batch else None
 
     def after_step(self) -> Outdated:
         self.finding.ranker_is_outdated = True

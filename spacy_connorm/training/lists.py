@@ -51,6 +51,7 @@ def without_concepts(linker: Linker, examples: Sequence[Labelled]) -> list[Label
 
 
 def generate_lists(linker: Linker, queries: Sequence[Query]) -> list[CandidateList]:
+    """Each query's candidates, with all their evidence."""
     lists = generate(linker, queries)
     score(linker, lists)
     return lists

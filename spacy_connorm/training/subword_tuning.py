@@ -14,7 +14,7 @@ from ..index.dictionary import Dictionary
 from ..linking.linker import Linker
 from ..matching.candidates import Annotation
 from ..models.subword import SubwordVectors
-from ..models.subword_training import Settings, SubwordTraining, Synonyms, Text, with_words
+from ..models.subword_training import Settings, Stems, SubwordTraining, Synonyms, with_words
 from ..util.chance import Comparison
 from ..util.segments import owners_of
 
@@ -107,7 +107,7 @@ def _training(
 
 
 def _finds_its_concept(
-    vectors: SubwordVectors, concepts: Sequence[Synonyms], held_out: Mapping[int, Text]
+    vectors: SubwordVectors, concepts: Sequence[Synonyms], held_out: Mapping[int, Stems]
 ) -> np.ndarray:
     names, owners = [n for c in concepts for n in c.names], owners_of(c.names for c in concepts)
     queries = vectors.of_texts(list(held_out.values()))

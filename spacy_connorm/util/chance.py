@@ -35,8 +35,8 @@ class Comparison(NamedTuple):
 
     @staticmethod
     def of(before: np.ndarray, after: np.ndarray, total: int | None = None) -> "Comparison":
-        """From the right answers in each independent group, of `total` answers in all."""
-        count, gains = total or len(before), after.astype(int) - before
+        """From each independent group's score, such as its right answers out of `total`."""
+        count, gains = total or len(before), after.astype(float) - before
         return Comparison(before.sum() / count, after.sum() / count, p_value(gains, "greater"))
 
     @property

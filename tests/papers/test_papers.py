@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import spacy
-from helpers import ROOT, SITES, examples, link, marked, normalizer, site_docs, write
+from helpers import ROOT, SITES, examples, link, marked, normalizer, python, site_docs, write
 from spacy.cli.train import train
 from spacy.util import load_config, load_model_from_config
 
@@ -61,6 +61,15 @@ def classifier(data, tiny_bert, tmp_path_factory):
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*/*.cfg")), ids=lambda path: path.stem)
 def test_every_config_builds_without_a_download(path, terms):
     assert from_config(path, terms).pipe_names == ["concept_normalizer"]
+
+
+def test_the_other_corporas_configs_are_written_from_askapatients(terms, tmp_path):
+    python(ROOT / "scripts/write_xu_configs.py", tmp_path)
+    built = {path.stem: from_config(path, terms) for path in tmp_path.iterdir()}
+    assert normalizer(built["twadr_ranker"]).linker.ranker.list_size == 20
+    assert normalizer(built["twadr_classifier"]).linker.generator.stages[0].k == 20
+    assert built["smm4h_classifier"].config["training"]["max_epochs"] == 40
+    assert normalizer(built["smm4h_ranker"]).linker.ranker.loss.mu == 0.4
 
 
 def test_xus_dictionary_stops_at_the_first_stage_that_matches(terms):

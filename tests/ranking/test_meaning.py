@@ -73,8 +73,10 @@ def test_what_is_not_split(text):
     assert splits(text, ENGLISH) == []
 
 
-def test_splitting_can_be_turned_off(table):
-    nlp = pipeline(table, decision={"composites": False})
+def test_a_saved_config_can_still_turn_splitting_off(table):
+    nlp = pipeline(
+        table, decision={"@misc": "spacy_connorm.EvidenceDecision.v1", "composites": False}
+    )
     candidates = link(nlp, "breast and ovarian cancer").candidates
     assert {candidate["name"].lower() for candidate in candidates[:2]} == {
         "breast cancer",

@@ -5,11 +5,11 @@ import logging
 
 import pytest
 import spacy
-from helpers import link, normalizer, pipeline, write
+from helpers import SITES, examples, link, normalizer, pipeline, site_docs, write
 
 from spacy_connorm.matching.mentions import Mention
 from spacy_connorm.ranking.features.names import group_of
-from spacy_connorm.ranking.weights import FILES, FOLDER, HAND_SET
+from spacy_connorm.ranking.weights import FOLDER, HAND_SET
 from spacy_connorm.training.lists import generate_lists
 
 TERMS = """id,name,synonyms,parents
@@ -45,13 +45,17 @@ def test_every_weight_has_a_feature_and_every_feature_a_weight(tmp_path, tiny_be
         {} if dense is None else {"encoder": {"name": tiny_bert}, "generator": {"dense": dense}}
     )
     level, features = computed(write(tmp_path / "terms.csv", TERMS), config)
-    fitted = json.loads((FOLDER / FILES[level]).read_bytes())["weights"]
+    fitted = json.loads((FOLDER / f"{level}.json").read_bytes())["weights"]
     weighted = fitted.keys() | HAND_SET["weights"].keys()
     assert [name for name in weighted | features if group_of(name) is None] == []
     unused = {name for name in weighted - features if not name.endswith(NEED_OTHER_INPUT)}
-    assert unused == ({"rival_context", "real_look_alike"} if dense is None else set())
-    # Those of a mention that is a name start at 0, unless they are hand-set.
-    unweighted = {n for n in features - weighted if not n.startswith(("settled", "rival"))}
+    assert unused == (
+        {"rival_context", "real_look_alike", "second_opinion"} if dense is None else set()
+    )
+    # Those of the dense stage, and of a mention that is a name, start at 0 unless hand-set.
+    unweighted = {
+        n for n in features - weighted if not n.startswith(("settled", "rival", "encoder"))
+    }
     assert unweighted == LEFT_TO_TRAINING
 
 
@@ -64,3 +68,16 @@ def test_another_encoder_is_said_to_get_the_default_ones_weights(
         nlp.to_disk(tmp_path)
         link(spacy.load(tmp_path), "chest pains")
     assert caplog.text.count("not with this encoder") == 1
+
+
+@pytest.mark.parametrize("transformers", [False, True])
+def test_fitted_weights_stay_when_an_encoder_is_added(sites, tiny_bert, tmp_path, transformers):
+    nlp = pipeline(sites)
+    untrained = normalizer(nlp).linker.decision.state()
+    nlp.initialize(lambda: examples(nlp, site_docs(nlp, SITES[:20])))
+    nlp.to_disk(tmp_path)
+    encoder = {"@misc": "spacy_connorm.Encoder.v1", "name": tiny_bert}
+    settings = {"encoder": encoder, "transformers": transformers}
+    loaded = spacy.load(tmp_path, config={"components": {"concept_normalizer": settings}})
+    before, after = (normalizer(own).linker for own in (nlp, loaded))
+    assert after.subword and after.decision.state() == before.decision.state() != untrained

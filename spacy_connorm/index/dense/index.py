@@ -9,7 +9,7 @@ import numpy as np
 
 from ...models.encoder import NameEncoder
 from ...util.arrays import Ragged, Strings
-from ...util.segments import locate
+from ...util.segments import is_first, locate
 from ...util.storage import State, nest, section
 from ..dictionary import Dictionary
 from .faiss import ApproximateIndex
@@ -104,6 +104,4 @@ def _distinct_name_rows(dictionary: Dictionary) -> np.ndarray:
     bags = dictionary.index.bags
     concepts = dictionary.terminology.name_concepts[bags.rows]
     # Names with the same words stand together in this index, each concept's in their order.
-    is_first = np.ones(len(concepts), bool)
-    is_first[1:] = (bags.hashes[1:] != bags.hashes[:-1]) | (concepts[1:] != concepts[:-1])
-    return np.sort(bags.rows[is_first])
+    return np.sort(bags.rows[is_first(bags.hashes) | is_first(concepts)])

@@ -2,9 +2,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from cachetools import FIFOCache
 
 from ...lang import ENGLISH
-from ...models.encoder import NameEncoder
+from ...models.encoder import NameEncoder, cached_vectors
 from ...models.subword import SubwordVectors, row_sums, unit_length
 from ...util.arrays import numbered
 from ...util.storage import State
@@ -20,7 +21,7 @@ class SubwordEncoder(NameEncoder):
         self.path = path
         self.rules = ENGLISH
         self._table: SubwordVectors | None = None
-        self._words: dict[str, np.ndarray] = {}
+        self._words: FIFOCache[str, np.ndarray] = FIFOCache(_CACHED_WORDS)
 
     @property
     def table(self) -> SubwordVectors:
@@ -29,7 +30,8 @@ class SubwordEncoder(NameEncoder):
         return self._table
 
     def use_table(self, table: SubwordVectors) -> None:
-        self._table, self._words = table, {}
+        self._table = table
+        self._words.clear()
         self.mark_changed()
 
     @property
@@ -38,12 +40,8 @@ class SubwordEncoder(NameEncoder):
 
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:
         """A word that tells more has a longer one."""
-        # Emptied when full: an LRU cache's bookkeeping would cost as much as it saves.
-        if len(self._words) > _CACHED_WORDS:
-            self._words = {}
-        if new := [word for word in words if word not in self._words]:
-            self._words.update(zip(new, self.table.of_words(new), strict=True))
-        return np.array([self._words[word] for word in words], np.float32).reshape(-1, self.width)
+        vectors = cached_vectors(self._words, words, self.table.of_words)
+        return np.array([vectors[word] for word in words], np.float32).reshape(-1, self.width)
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         words, spelled = numbered([self.rules.stems(self.rules.fold(text)) for text in texts])

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ...models.subword import quantized
 from ...util.arrays import Arrays, Strings, hash_strings
 from ...util.progress import progress
 from ...util.segments import best_of_each
@@ -14,6 +15,8 @@ _ROWS_PER_SCAN = 8192
 
 
 class Vectors(Arrays):
+    """A row for each of some texts, with the text's hash and the row's scale."""
+
     hashes: np.ndarray
     values: np.ndarray
     scales: np.ndarray
@@ -39,9 +42,7 @@ class Vectors(Arrays):
             range(0, len(missing), _TEXTS_PER_BATCH), "Encoding names", "batches"
         ):
             rows = missing[start : start + _TEXTS_PER_BATCH]
-            encoded = encode([texts[row] for row in rows.tolist()])
-            scales[rows] = np.maximum(np.abs(encoded).max(axis=1), 1e-9) / 127
-            values[rows] = np.rint(encoded / scales[rows, None])
+            values[rows], scales[rows] = quantized(encode([texts[row] for row in rows.tolist()]))
         return cls(hashes, values, scales)
 
     def __len__(self) -> int:

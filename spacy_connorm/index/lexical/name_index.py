@@ -32,6 +32,8 @@ class Similar(NamedTuple):
 
 
 class NameIndex(Arrays):
+    """Finds names by their key, by their words and by those words' trigrams."""
+
     keys: Keys
     exact: HashIndex
     vocabulary: WordTrigrams
@@ -151,4 +153,5 @@ def _anchors(names: Ragged, hashes: np.ndarray, weights: np.ndarray) -> HashInde
 
 
 def pair_hashes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A hash for each pair of neighbouring words, from the hashes of the two."""
     return first * np.uint64(0x9E3779B97F4A7C15) + second

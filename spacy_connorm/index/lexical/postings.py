@@ -89,6 +89,7 @@ class Postings(Arrays):
 
 
 def distinct_in_rows(features: Ragged) -> Ragged:
+    """Each row's features, sorted and without repeats."""
     values, lengths = [], []
     for _, chunk in features.chunks():
         owners, kept = unpair(distinct(pairs(chunk.owners(), chunk.values)))

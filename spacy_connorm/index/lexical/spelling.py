@@ -16,6 +16,7 @@ _MAX_MISSPELT = 30
 
 @remembered
 def known_nouns(word: str, word_table: WordTable) -> list[str]:
+    """The words of the names that may be this adjective's noun."""
     return word_table.known(word_table.rules.noun_guesses(word), word_table.rules.stem)
 
 

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
+from cachetools import FIFOCache
 
 from ...lang import LanguageRules
 from ...util.arrays import Ragged, hash_string, hash_strings
@@ -26,7 +27,7 @@ class WordTable:
         known = own.vocabulary.ids(extra.vocabulary.hashes)
         self._extra_ids = np.where(known < 0, self._size + np.arange(len(known)), known)
         self._function_words = self.ids(sorted(rules.function_words))
-        self.memory: dict[tuple[Callable, Any], Any] = {}
+        self.memory: FIFOCache[tuple[Callable, Any], Any] = FIFOCache(_REMEMBERED)
 
     def __len__(self) -> int:
         return self._size + len(self._extra_ids)
@@ -107,9 +108,6 @@ def remembered(function: Callable[[Any, WordTable], T]) -> Callable[[Any, WordTa
         # The wrapper has the function's name, so it is what pickle can find.
         memory, key = word_table.memory, (cached, argument)
         if key not in memory:
-            # Emptied when full: an LRU cache's bookkeeping would cost as much as it saves.
-            if len(memory) >= _REMEMBERED:
-                memory.clear()
             memory[key] = function(argument, word_table)
         return memory[key]
 

@@ -67,6 +67,7 @@ def _adds_a_level(mention: Mention, preferred: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def claims(key: str, rules: LanguageRules) -> Claims:
+    """What a name states, such as a number or a side, that another could contradict."""
     words, previous = rules.stems(key), _ANY
     found: Claims = {}
     for position, word in enumerate(words):
@@ -93,6 +94,7 @@ def claims(key: str, rules: LanguageRules) -> Claims:
 
 @cache
 def opposed_prefixes(rules: LanguageRules) -> tuple[str, ...]:
+    """All the prefixes that have an opposite, such as hyper- and hypo-."""
     return tuple(chain(*rules.lexicon.pairs("opposed prefix")))
 
 
@@ -107,6 +109,7 @@ def _is_letter(word: str, previous: str, rules: LanguageRules) -> bool:
 
 @lru_cache(maxsize=8192)
 def negations(key: str, rules: LanguageRules) -> Claims:
+    """For each of a name's longer words, whether it is affirmed or negated."""
     found: Claims = {}
     words = rules.stems(key)
     for previous, word in zip([_ANY, *words], words, strict=False):

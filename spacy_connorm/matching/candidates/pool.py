@@ -10,6 +10,8 @@ from .records import Candidate, Matches
 
 
 class Pool:
+    """What the stages have found so far for each mention of a batch."""
+
     def __init__(self, dictionary: Dictionary, size: int) -> None:
         self._dictionary = dictionary
         self._stages: list[tuple[str, Matches, np.ndarray]] = []

@@ -25,6 +25,7 @@ _NUMBER, _LETTER, _SALT, _SIDE, _LEVEL, _PREFIX, _NON, _OPPOSITE = (1 << bit for
 
 
 def drop_contradictions(lists: Sequence[CandidateList]) -> None:
+    """Take out of each list the candidates whose names contradict its mention."""
     if not lists:
         return
     batch = CandidateBatch(lists)

@@ -6,7 +6,6 @@ from spacy import registry
 
 from ...errors import ConnormError
 from ...index.dictionary import Dictionary
-from ...index.records import Answer
 from ...terminology import NameKind
 from ...util.segments import highest
 from ...util.storage import State, nest, section
@@ -14,39 +13,32 @@ from . import stages
 from .nearest import Queries
 from .pool import Pool
 from .query import Query
-from .records import Candidate, CandidateList, Matches
+from .records import CandidateList, Matches
 from .screening import drop_contradictions
 from .stages.base import SavedStage, Stage, TrainableStage
 
 MAX_MENTION_LENGTH = 1000
-_STOPS = ("settled", "exact", "first_match", "pass_on")
 T = TypeVar("T")
 
 
 class Sieve:
-    """Runs stages in order on the mentions that are still open. `make_sieve` has the settings."""
+    """Runs stages in order, on each mention until a stage is decisive, and pools their candidates.
 
-    def __init__(
-        self,
-        stages: Sequence[Stage],
-        *,
-        k: int,
-        stop: str,
-        pad: bool,
-        drop_contradictions: bool,
-        max_disagreement: float,
-    ) -> None:
+    k (int): The most candidates to keep for a mention.
+    max_disagreement (float): A training mention stops nothing once more than this share of the
+        repeated strings have a concept that no other document gives them.
+    """
+
+    # Whether it leaves out concepts with another numeral, side or prefix.
+    drop_contradictions = True
+
+    def __init__(self, stages: Sequence[Stage], k: int, max_disagreement: float) -> None:
         if not 0 <= max_disagreement <= 1:
             raise ConnormError(f"max_disagreement must be from 0 to 1, not {max_disagreement}.")
         if k < 1:
             raise ConnormError(f"k must be at least 1, not {k}.")
-        if stop not in _STOPS:
-            raise ConnormError(f"stop must be one of {_STOPS}, not {stop!r}.")
         self.stages = list(stages)
         self.k = k
-        self.stop = stop
-        self.pad = pad
-        self.drop_contradictions = drop_contradictions
         self.max_disagreement = max_disagreement
         # Set by training where the annotations disagree more than that.
         self.doubts_mentions = False
@@ -62,17 +54,12 @@ class Sieve:
     def __call__(self, queries: Sequence[Query], at_most: int | None = None) -> list[CandidateList]:
         if not queries:
             return []
-        dictionary, pool = queries[0].dictionary, self._pooled(queries)
+        pool = self._pooled(queries)
         k = min(self.k, at_most or self.k)
         best = pool.best(np.full(len(queries), k))
         lists = list(map(CandidateList, queries, best, pool.closed.tolist()))
         if self.drop_contradictions:
             self._screen(lists, pool, k)
-        if self.pad:
-            frequent = dictionary.concept_counts.most_common(2 * self.k)
-            for item in lists:
-                if item.candidates and not item.settled:
-                    self._pad(item, [(concept,) for concept, _ in frequent])
         return lists
 
     def _screen(self, lists: Sequence[CandidateList], pool: Pool, k: int) -> None:
@@ -111,22 +98,13 @@ class Sieve:
         return pool
 
     def _heeded(self, matches: Matches, dictionary: Dictionary, count: int) -> Matches:
-        """The matches as the settings have them count."""
+        """The matches, less decisive where training mentions are in doubt."""
         owners = matches.queries
         if self.doubts_mentions and matches.decisive.any():
             learned = [name.kind == NameKind.TRAINING for name in dictionary.names(matches.entries)]
             is_doubted = highest(owners, np.array(learned), count)[owners] > 0
             matches = matches._replace(decisive=matches.decisive & ~is_doubted)
-        if self.stop == "pass_on":
-            codes = dictionary.combined.codes(matches.entries)
-            is_ambiguous = highest(owners, codes != codes[owners.searchsorted(owners)], count) > 0
-            matches = matches.select(~(matches.decisive & is_ambiguous[owners]))
         return matches
-
-    def _pad(self, item: CandidateList, answers: Sequence[Answer]) -> None:
-        listed = {candidate.answer for candidate in item.candidates}
-        fillers = [a for a in answers if a not in listed and item.query.allows(a)]
-        item.candidates += [Candidate(a, "padding") for a in fillers[: self.k - len(listed)]]
 
     def state(self, dictionary: Dictionary) -> State:
         state: State = {"doubts_mentions": self.doubts_mentions}
@@ -144,67 +122,7 @@ class Sieve:
         return list(saved)
 
     def _done(self, pool: Pool) -> np.ndarray:
-        if self.stop == "first_match":
-            return pool.has_candidates
-        return pool.closed if self.stop == "exact" else pool.settled
-
-
-@registry.misc("spacy_connorm.Sieve.v1")
-def make_sieve(
-    *stages: Stage,
-    k: int = 20,
-    stop: str = "settled",
-    pad: bool = False,
-    drop_contradictions: bool = False,
-    max_disagreement: float = 0.25,
-) -> Sieve:
-    """A sieve of the given stages.
-
-    k (int): The most candidates to keep for a mention.
-    stop (str): "settled" pools the stages' candidates until one settles the mention.
-        "exact" stops at an ambiguous exact match too.
-        "first_match" stops at the first stage that finds anything. "pass_on" is "settled", but
-        forgets an ambiguous exact match, so that a later stage can still settle the mention.
-    pad (bool): Fill short lists up to `k` with the concepts most frequent in training.
-    drop_contradictions (bool): Leave out concepts with another numeral, side or prefix.
-    max_disagreement (float): With `stop = "exact"`, a training mention stops nothing once more
-        than this share of the repeated strings have a concept that no other document gives them.
-    """
-    if not stages:
-        raise ConnormError("A sieve needs at least one stage, such as [....generator.*.exact].")
-    return Sieve(
-        stages,
-        k=k,
-        stop=stop,
-        pad=pad,
-        drop_contradictions=drop_contradictions,
-        max_disagreement=max_disagreement,
-    )
-
-
-@registry.misc("spacy_connorm.DefaultSieve.v1")
-def make_default_sieve(k: int = 20, dense: bool = False, max_disagreement: float = 0.25) -> Sieve:
-    """Exact matches, and then all inexact stages pooled.
-
-    dense (bool): Also search every name with the encoder, which takes minutes to prepare.
-    """
-    return make_sieve(
-        stages.ExactMatch(["added"]),
-        stages.ExactMatch(["cui_less", "training"]),
-        stages.ExactMatch(["preferred", "synonyms"]),
-        stages.Products(),
-        stages.Rewording(),
-        stages.SharedTokens(),
-        stages.EditDistance(),
-        stages.Trigrams(),
-        stages.Contained(),
-        *[stages.Dense()] * dense,
-        stages.Parents(),
-        k=k,
-        stop="exact",
-        drop_contradictions=True,
-        max_disagreement=max_disagreement,
-    )
+        return pool.closed
 
 
 @registry.misc("spacy_connorm.DefaultSieve.v2")
@@ -215,10 +133,10 @@ def make_default_sieve_v2(
 
     dense (bool): Also search every name with the transformer, which takes minutes to prepare.
     """
-    return make_sieve(
+    in_order: list[Stage] = [
         stages.ExactMatch(["added"]),
         stages.ExactMatch(["cui_less", "training"]),
-        stages.ExactMatch(["preferred", "synonyms"], doubts=True),
+        stages.ExactMatch(["preferred", "synonyms"]),
         stages.Products(),
         stages.Rewording(),
         stages.SharedTokens(),
@@ -228,8 +146,13 @@ def make_default_sieve_v2(
         *[stages.Dense()] * dense,
         stages.Subword(),
         stages.Parents(),
-        k=k,
-        stop="exact",
-        drop_contradictions=True,
-        max_disagreement=max_disagreement,
-    )
+    ]
+    return Sieve(in_order, k, max_disagreement)
+
+
+@registry.misc("spacy_connorm.DefaultSieve.v1")
+def make_default_sieve(k: int = 20, dense: bool = False, max_disagreement: float = 0.25) -> Sieve:
+    """The default sieve without the subword stage, whose vectors know only English."""
+    sieve = make_default_sieve_v2(k, dense, max_disagreement)
+    sieve.stages = [stage for stage in sieve.stages if not isinstance(stage, stages.Subword)]
+    return sieve

@@ -1,50 +1,23 @@
 """The evidence that comes from comparing a mention's vector with those of names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Protocol
 
 import numpy as np
 
 from ...index.dense.index import DenseIndex
-from ...matching.candidates import Candidate, CandidateList, MatchKind
+from ...matching.candidates import Candidate, CandidateList
 from ...matching.candidates.batch import CandidateBatch
 from ...matching.candidates.stages.dense import VectorSearch
 from ...models.encoder import COSINE_SCALE, Encoder, NameEncoder
 from ...util.segments import best_of_each, is_first
 
-_RESCORED = 8
-_CLOSE_CALLS = 5
+CLOSE_CALLS = 5
 _DESCRIBING_NAMES = 3
 _MEASURES = ("votes", "centre", "first_name")
 
-
-class Rescorer(Protocol):
-    """Adds evidence to every candidate of lists that are in doubt."""
-
-    def __call__(self, lists: Sequence[CandidateList]) -> None: ...
-
-
-class MatchedNames:
-    """Adds `encoder`: the cosine of the name that matched first.
-
-    Only the most promising candidates are encoded. The rest get the lowest cosine among those.
-    """
-
-    def __init__(self, encoder: Encoder) -> None:
-        self.encoder = encoder
-
-    def __call__(self, lists: Sequence[CandidateList]) -> None:
-        jobs = [(item, _promising(item)) for item in lists]
-        texts = [item.query.mention.text for item in lists]
-        vectors = self.encoder.encode(texts + [c.names[0].text for _, read in jobs for c in read])
-        for item, read in jobs:
-            mention = vectors[item.query.mention.text]
-            for candidate in read:
-                candidate.evidence["encoder"] = float(vectors[candidate.names[0].text] @ mention)
-            lowest = min(candidate.evidence["encoder"] for candidate in read)
-            for candidate in item.candidates:
-                candidate.evidence.setdefault("encoder", lowest)
+# Adds evidence to every candidate of lists that are in doubt.
+Rescorer = Callable[[Sequence[CandidateList]], None]
 
 
 class AllNames:
@@ -59,12 +32,6 @@ class AllNames:
         texts = [item.query.mention.text for item in lists]
         vectors = index.encoder.encode(texts)
         _rescore(CandidateBatch(lists), index, [vectors[text] for text in texts], self.measure)
-
-
-def _promising(item: CandidateList) -> list[Candidate]:
-    """The sieve's first, and those that a narrower stage vouches for."""
-    named = [candidate for candidate in item.candidates if candidate.names]
-    return named[:_RESCORED] + [c for c in named[_RESCORED:] if c.kind > MatchKind.SIMILAR]
 
 
 def _rescore(
@@ -103,7 +70,7 @@ def _rescore(
 def second_opinion(lists: Sequence[CandidateList], sizes: Sequence[int], encoder: Encoder) -> None:
     """Add `second_opinion` to a list's first `size` candidates: each one's lead by this encoder."""
     jobs = [
-        (item, [c for c in item.candidates[: min(size, _CLOSE_CALLS)] if c.names and not c.order])
+        (item, [c for c in item.candidates[: min(size, CLOSE_CALLS)] if c.names and not c.order])
         for item, size in zip(lists, sizes, strict=True)
     ]
     jobs = [(item, read) for item, read in jobs if len(read) > 1]

@@ -6,10 +6,12 @@ import numpy as np
 
 from ...matching.candidates import CandidateList
 from ...matching.candidates.batch import CandidateBatch
-from ...util.segments import highest, offsets_of
+from ...matching.spotting.surroundings import Columns
+from ...util.segments import best_of_each, highest, offsets_of
 from ..softmax import Table
+from .encoder import CLOSE_CALLS
 from .standing import family
-from .words import Columns, WordComparison
+from .words import WordComparison
 
 _COSINES = ("tokens", "trigrams")
 _SHORT_KEY = 4
@@ -71,6 +73,7 @@ def _inexact(batch: CandidateBatch) -> tuple[Columns, Columns]:
         derived[measure] = np.where(has, cosines, np.nan_to_num(floors, posinf=0)[batch.owners])
     if "encoder" in columns:
         cosines = columns["encoder"]
+        derived["second_opinion"] = _lead(batch, np.nan_to_num(cosines))
         derived["encoder_high"] = np.maximum(0, cosines) ** 4
         # An encoder makes little of a misspelt word, so its doubt says little there.
         derived["encoder_doubt_of_typo"] = (
@@ -96,6 +99,13 @@ def _inexact(batch: CandidateBatch) -> tuple[Columns, Columns]:
         "none_short": _is_short(batch),
     }
     return columns | derived, none
+
+
+def _lead(batch: CandidateBatch, cosines: np.ndarray) -> np.ndarray:
+    """Each cosine less the mean of its list's highest."""
+    best = best_of_each(batch.owners, (cosines.round(4) + 1) / 2, CLOSE_CALLS)
+    sums, counts = np.bincount(batch.owners[best], cosines[best]), np.bincount(batch.owners[best])
+    return cosines - sums[batch.owners] / counts[batch.owners]
 
 
 def _is_short(batch: CandidateBatch) -> np.ndarray:

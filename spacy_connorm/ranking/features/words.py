@@ -11,6 +11,7 @@ from ...lang import LanguageRules
 from ...lang.folding import is_code
 from ...matching.candidates import Name
 from ...matching.candidates.batch import CandidateBatch
+from ...matching.spotting.surroundings import Columns
 from ...terminology import NameKind
 from ...util.arrays import Ragged, numbered
 from ...util.segments import (
@@ -23,8 +24,6 @@ from ...util.segments import (
     ranges,
     unpair,
 )
-
-Columns = dict[str, np.ndarray]
 
 _NAMES_FOR_COVERAGE = 40
 _ONE_EDIT = 0.9

@@ -11,22 +11,13 @@ from ...matching.readings.reading import Priors
 from ...util.storage import State
 
 FOLDER = Path(__file__).parent
-# The file for each level. MiniLM is the default transformer.
-FILES = {
-    "dictionary": "dictionary.json",
-    "encoder": "minilm.json",
-    "dense": "minilm_dense.json",
-    "no_meaning": "no_meaning.json",
-    "subword": "subword.json",
-    "subword+encoder": "subword_minilm.json",
-    "subword+dense": "subword_minilm_dense.json",
-}
 FINDER = FOLDER / "finder.json"
 HAND_SET = json.loads((FOLDER / "priors.json").read_bytes())
 READING_PRIORS = Priors(**HAND_SET["readings"])
 
 
 def shipped(level: str) -> State:
-    fitted = json.loads((FOLDER / FILES[level]).read_bytes())
+    """The state for a level: "subword" with that encoder, and "no_meaning" without it."""
+    fitted = json.loads((FOLDER / f"{level}.json").read_bytes())
     weights = HAND_SET["weights"] | fitted["weights"]
     return fitted | {"weights": weights, "with_document": HAND_SET["with_document"]}

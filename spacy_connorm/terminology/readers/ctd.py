@@ -11,10 +11,12 @@ _VERSION = "# Report created:"
 
 
 def is_ctd_header(line: str) -> bool:
+    """Whether this line names the columns of CTD's file."""
     return line.lstrip("# ").startswith("DiseaseName\tDiseaseID")
 
 
 def read_ctd(path: Path, builder: TerminologyBuilder, encoding: str = DEFAULT_ENCODING) -> None:
+    """Add each row's disease, under all the spellings of its IDs."""
     columns: list[str] = []
     for number, line in enumerate(read_lines(path, encoding), 1):
         if is_ctd_header(line):

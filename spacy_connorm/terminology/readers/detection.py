@@ -48,6 +48,7 @@ _ADVICE = {
 
 
 def detect_format(path: Path) -> str:
+    """The name of the reader for a file or a download."""
     if is_download(path):
         return _download_format(path)
     suffix = plain_suffix(path)

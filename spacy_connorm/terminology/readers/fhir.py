@@ -55,6 +55,7 @@ class _Concepts:
 def add_resource(
     resource: Record, builder: TerminologyBuilder, languages: Sequence[str] | None
 ) -> None:
+    """Add the concepts of a FHIR resource."""
     resource = _unbundled(resource, builder.skipped)
     builder.meta["name"] = text(resource, "title") or text(resource, "name") or builder.meta["name"]
     builder.meta["version"] = text(resource, "version") or None

@@ -34,6 +34,7 @@ _DIED = re.compile(r"S06\...[78][DS]")
 
 
 def is_icd10cm(head: list[str]) -> bool:
+    """Whether these first lines are those of one of ICD-10-CM's files."""
     return _layout(head) is not None
 
 

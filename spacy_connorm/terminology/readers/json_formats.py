@@ -19,6 +19,7 @@ def read_json_terminology(
     languages: Sequence[str] | None = None,
     synonym_scopes: Sequence[str] | None = None,
 ) -> None:
+    """Add one FHIR resource, one ontology, or any number of scispaCy's entities."""
     for number, (place, record) in enumerate(progress(read_records(path), "Reading", "concepts")):
         is_fhir, is_ontology = "resourceType" in record, "graphs" in record
         if languages and not is_fhir:

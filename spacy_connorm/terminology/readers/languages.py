@@ -46,6 +46,7 @@ def language_code(spelling: str) -> str:
 
 
 def language_codes(option: str | Sequence[str] | None) -> list[str]:
+    """The code of each language in the option."""
     return [language_code(spelling) for spelling in as_list(option)]
 
 

@@ -18,6 +18,7 @@ _NAMES = ["SHORTNAME", "DisplayName", "CONSUMER_NAME"]
 
 
 def read_loinc(path: Path, builder: TerminologyBuilder, encoding: str = DEFAULT_ENCODING) -> None:
+    """Add the codes that are not deprecated. A deprecated one leads to its successor."""
     release = Release(path, "loinc.csv", "loinctablecore.csv", encoding=encoding)
     versions = re.findall(r"loinc[_-](\d\.\d+)", os.path.abspath(str(release.main)).lower())
     builder.meta.update(name="LOINC", version=versions[-1] if versions else None)
@@ -50,7 +51,4 @@ def read_loinc(path: Path, builder: TerminologyBuilder, encoding: str = DEFAULT_
     for old, new in release.columns("mapto.csv", ["LOINC", "MAP_TO"]):
         successors[old].add(new)
     for old, codes in successors.items():
-        if len(codes) == 1:
-            builder.redirect(old, *codes)
-        else:
-            builder.skipped["retired codes with several successors"] += 1
+        builder.retire(old, codes, "retired codes with several successors")

@@ -17,6 +17,7 @@ def is_medic_line(line: str) -> bool:
 
 
 def read_medic(path: Path, builder: TerminologyBuilder, encoding: str = DEFAULT_ENCODING) -> None:
+    """Add each line's disease, under all the spellings of its IDs."""
     for number, line in enumerate(read_lines(path, encoding), 1):
         if not line.strip():
             continue

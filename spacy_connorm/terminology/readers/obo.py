@@ -27,6 +27,7 @@ def read_obo(
     encoding: str = DEFAULT_ENCODING,
     synonym_scopes: Sequence[str] = tuple(SCOPES),
 ) -> None:
+    """Add an ontology's terms, with their synonyms of these scopes."""
     add_terms(_terms(path, encoding, builder), builder, synonym_scopes)
 
 

@@ -18,6 +18,7 @@ _PREFIXED = re.compile(r"https?://[^#]*/([A-Za-z][\w.-]*)_([^/_#]+)")
 
 
 def add_graphs(document: Record, builder: TerminologyBuilder, scopes: Sequence[str] | None) -> None:
+    """Add the classes of all the document's graphs."""
     graphs = objects(document, "graphs")
     version = text(nested(graphs[0], "meta"), "version") if graphs else ""
     builder.meta["version"] = version.removeprefix("http://purl.obolibrary.org/obo/") or None

@@ -40,6 +40,7 @@ def read_omop(
     languages: str | Sequence[str] = ENGLISH,
     encoding: str = DEFAULT_ENCODING,
 ) -> None:
+    """Add the chosen concepts. The others give their names to those that they map to."""
     release = Release(path, "concept.csv", encoding=encoding)
     versions = release.columns("vocabulary.csv", ["vocabulary_id", "vocabulary_version"])
     # The release's own version stands under the vocabulary "None".

@@ -21,6 +21,8 @@ _OBSOLETE_MARK = re.compile(r"^obsolete[\s:_]+|\s\(obsolete\)$", re.IGNORECASE)
 
 
 class Term(NamedTuple):
+    """An ontology's term. `place` says where its file has it."""
+
     place: str
     id: str
     names: list[str]
@@ -36,6 +38,7 @@ class Term(NamedTuple):
 def add_terms(
     terms: Iterable[Term], builder: TerminologyBuilder, scopes: str | Sequence[str] | None
 ) -> None:
+    """Add the current terms, with their branches as types, and redirect the obsolete ones."""
     chosen = as_list(tuple(SCOPES) if scopes is None else scopes)
     if unknown := [scope for scope in chosen if scope.upper() not in SCOPES]:
         raise ConnormError(f"Unknown synonym scope {unknown[0]!r}. Choose from {list(SCOPES)}.")

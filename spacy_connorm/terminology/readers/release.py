@@ -107,6 +107,7 @@ def whole_name(file: File) -> str:
 
 
 def is_download(path: Path) -> bool:
+    """Whether this is a folder or a zip archive, and not one file of a release."""
     return path.is_dir() or path.suffix.lower() == ".zip"
 
 

@@ -27,6 +27,7 @@ def read_rxnorm(
     synonym_sources: str | Sequence[str] | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> None:
+    """Add the drugs that have a current normal name, with what they are made of."""
     release = Release(path, _ATOMS, encoding=encoding)
     versions = (row[2] for row in release.rows("rxnsab.rrf", 25) if row[3] == _OWN)
     builder.meta.update(name="RxNorm", version=next(versions, None))
@@ -98,8 +99,6 @@ def _add_retired(release: Release, builder: TerminologyBuilder, current: dict[st
         listed[row[0]].add(row[4])
     for old, targets in (archived | listed).items():
         if old not in current:
-            successors = targets - {old, ""}
-            if len(successors) == 1:
-                builder.redirect(old, *successors)
-            else:
-                builder.skipped["retired concepts with no successor, or several"] += 1
+            builder.retire(
+                old, targets - {old, ""}, "retired concepts with no successor, or several"
+            )

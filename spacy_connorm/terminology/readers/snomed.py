@@ -78,6 +78,7 @@ def read_snomed(
     languages: str | Sequence[str] | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> None:
+    """Add the active concepts, with their semantic tags as types."""
     release = _Components(path, encoding)
     dates = [date for file in release.files for date in re.findall(r"_(\d{8})", file.name)]
     builder.meta.update(name="SNOMED CT", version=max(dates, default=None))
@@ -178,7 +179,4 @@ def _add_successions(release: _Components, builder: TerminologyBuilder) -> None:
         if refset in _SUCCESSIONS:
             targets[_SUCCESSIONS.index(refset), old].add(new)
     for (_, old), successors in sorted(targets.items()):
-        if len(successors) == 1:
-            builder.redirect(old, *successors)
-        else:
-            builder.skipped["inactive concepts with several possible successors"] += 1
+        builder.retire(old, successors, "inactive concepts with several possible successors")

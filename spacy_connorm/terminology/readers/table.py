@@ -47,6 +47,7 @@ def read_table(
     types_column: Column = None,
     parents_column: Column = None,
 ) -> None:
+    """Add the concepts of a table that has a column of IDs and one of names."""
     given = (id_column, name_column, synonyms_column, types_column, parents_column)
     fields = ("id", "name", "synonyms", "types", "parents")
     named = {f: c for f, c in zip(fields, given, strict=True) if c is not None and c != ""}

@@ -50,6 +50,7 @@ def read_umls(
     parents: bool = True,
     encoding: str = DEFAULT_ENCODING,
 ) -> None:
+    """Add the CUIs of the chosen sources and types, with their current names."""
     release = Release(path, _ATOMS, encoding=encoding)
     builder.meta.update(name="UMLS", version=_version(release))
     wanted_sources, wanted_languages = set(as_list(sources)), language_codes(languages)

@@ -18,26 +18,27 @@ _GROUPS = {
     NameKind.TRAINING: "training",
     NameKind.ADDED: "added",
 }
+_GIVEN = (NameKind.TRAINING, NameKind.ADDED)
 _LONGEST_ACRONYM = 5
 _NOTHING = Proposal(())
 
 
+@registry.misc("spacy_connorm.ExactMatch.v1")
 class ExactMatch:
     """Names with the mention's key.
 
     names (list[str]): Which names: "added", "cui_less" (training mentions without a concept),
         "training", "preferred", "synonyms".
     folding (str): "full", or "lower" to ignore nothing but case.
-    doubts (bool): Add evidence of what makes an equal name a doubtful one.
     """
 
-    def __init__(self, names: Sequence[str], folding: str = "full", doubts: bool = False) -> None:
+    def __init__(self, names: list[str], folding: str = "full") -> None:
         choices = sorted({"cui_less", *_GROUPS.values()})
         if not names or not set(names) <= set(choices):
             raise ConnormError(f"names must be a list from {choices}, not {names!r}.")
         if folding not in ("full", "lower"):
             raise ConnormError(f"folding must be 'full' or 'lower', not {folding!r}.")
-        self.folding, self.doubts = folding, doubts
+        self.folding = folding
         self.groups = frozenset(names)
         self.name = "exact" if self.groups >= {"preferred", "synonyms"} else names[-1]
 
@@ -61,10 +62,6 @@ class ExactMatch:
         matches = [
             Match(name, _evidence(query, name, total, documents), _kind(name)) for name in names
         ]
-        if self.doubts:
-            matches = [
-                m._replace(evidence={**m.evidence, **_doubts(query, m.name)}) for m in matches
-            ]
         return Proposal(matches, decisive=any(not name.kind.is_loose for name in names))
 
 
@@ -93,7 +90,8 @@ def _evidence(query: Query, name: Name, total_count: int, total_documents: int) 
         evidence["same_spelling"] = name.text == query.mention.text
     elif not name.text[1:].islower() and name.text == query.mention.text:
         evidence["same_capitals"] = 1.0
-    return evidence
+    # An annotation or a correction has already said what these very words mean.
+    return evidence if name.kind in _GIVEN else evidence | _doubts(query, name)
 
 
 def _doubts(query: Query, name: Name) -> dict[str, float]:
@@ -107,8 +105,3 @@ def _doubts(query: Query, name: Name) -> dict[str, float]:
         "acronym": is_acronym,
         "lost_capitals": is_acronym and text.islower(),
     }
-
-
-@registry.misc("spacy_connorm.ExactMatch.v1")
-def make_exact_match(names: list[str], folding: str = "full") -> ExactMatch:
-    return ExactMatch(names, folding)
