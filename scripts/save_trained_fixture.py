@@ -18,6 +18,7 @@ from spacy.training import Example
 from spacy.util import filter_spans
 
 from spacy_connorm import load_terminology
+from spacy_connorm.util import chance
 from spacy_connorm.util.arrays import hash_strings
 from spacy_connorm.util.storage import FORMAT_VERSION
 
@@ -77,15 +78,15 @@ def main():
     dev, train = cases[::2], cases[1::2]
     nlp.add_pipe("concept_spotter")
     config = {"terminology": "terms.csv", "transformers": False, "model": None}
-    # With fewer held-out texts, the fitted finder could not prove itself, and would be dropped.
-    config["decision"] = {"held_out_share": 0.5}
     linker = nlp.add_pipe("concept_normalizer", config=config).linker
     nlp.add_pipe("concept_assertion")
     shrink_vectors(linker, 5 * names + [text for text, _ in cases])
+    # So few texts cannot prove the fitted finder's gain, and the fixture should hold one.
+    chance._LEVEL = 0.5
     nlp.initialize(lambda: list(examples(nlp, train)))
-    assert len(linker.finder.model.tallies), "The fitted finder was dropped."
     Path("saved").mkdir()
     nlp.to_disk("saved/pipeline")
+    assert len(linker.finder.model.tallies), "The fitted finder was dropped."
     nlp = spacy.load("saved/pipeline")
     dev = list(examples(nlp, dev))
     scores = nlp.evaluate(dev)
