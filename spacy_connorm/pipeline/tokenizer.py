@@ -7,6 +7,7 @@ JSON, so such a run is cut into pieces first.
 import re
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 from spacy import registry
 from spacy.language import Language
@@ -46,11 +47,11 @@ class LinearTokenizer(Tokenizer):
 
 def use_linear_tokenizer(nlp: Language) -> None:
     """Put it in the place of spaCy's own tokenizer, whose rules it takes over. Others stay."""
-    if type(nlp.tokenizer) is Tokenizer:
+    usual: Any = nlp.tokenizer
+    if type(usual) is Tokenizer:
         # What pickle would build it from. `to_bytes` takes only patterns, and no functions.
-        _, arguments, *_ = nlp.tokenizer.__reduce__()
-        heuristics = nlp.tokenizer.faster_heuristics
-        nlp.tokenizer = LinearTokenizer(*arguments, faster_heuristics=heuristics)
+        arguments: Any = usual.__reduce__()[1]
+        nlp.tokenizer = LinearTokenizer(*arguments, faster_heuristics=usual.faster_heuristics)
 
 
 @registry.tokenizers(TOKENIZER)

@@ -36,7 +36,7 @@ def load_terminology(source: TerminologySource) -> Terminology:
     if not specs or not all(spec.get("path") for spec in specs):
         raise ConnormError("A terminology needs a path, such as 'terms.csv', 'clinical' or 'hpo'.")
     if specs in ([{"path": ICD10CM}], [{"path": "hpo"}]):
-        return _cached(specs[0]["path"], lambda: _read_all(specs))
+        return _cached(str(specs[0]["path"]), lambda: _read_all(specs))
     if len(specs) == 1 and len(specs[0]) == 1 and (saved := _saved(_locate(specs[0]["path"]))):
         return saved
     return _read_all(specs)
