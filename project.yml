@@ -75,6 +75,19 @@ commands:
         connorm_${vars.corpus} ${vars.version}
     no_skip: true
 
+  - name: "shipped-reader"
+    help: "Train the package's own reader anew, after prepare with the corpus notes"
+    script:
+      - >-
+        python -m spacy train configs/reader.cfg --output training/reader
+        --paths.train corpus/notes/train.spacy --paths.dev corpus/notes/dev.spacy
+        --initialize.components.concept_assertion.from_scratch true
+        --initialize.components.concept_assertion.held_out_share 0.08
+        --training.optimizer.learn_rate 0.003
+      - "python scripts/ship_reader.py training/reader/model-last"
+      - "python scripts/fit_choice.py corpus/notes/train.spacy"
+    no_skip: true
+
   - name: "vectors"
     help: "Make skip-gram word vectors from the prepared corpus (needs the vectors extra)"
     script:

@@ -12,10 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import srsly
 import typer
 
 from spacy_connorm import ConnormError
-from spacy_connorm.corpora import read_corpus, to_docs
+from spacy_connorm.corpora import AnnotatedText, read_corpus, to_docs
 from spacy_connorm.corpora.splits import split_docs
 from spacy_connorm.evaluation import Judge, raw_text_report
 from spacy_connorm.matching.mentions import gold_spans
@@ -34,6 +35,7 @@ FILES = {
     ("bc8", "test"): BC8.format("Dev"),
     ("case-reports-hpo", "dev"): "case-reports-hpo/dev.jsonl",
     ("gsc-plus", "dev"): "gsc-plus/GSCplus_dev_gold.tsv",
+    ("unsw-hpo", "dev"): "unsw-hpo/dev.jsonl.gz",
     ("ncbi", "dev"): "ncbi-disease/NCBIdevelopset_corpus.txt",
     ("ncbi", "test"): "ncbi-disease/NCBItestset_corpus.txt",
 }
@@ -41,10 +43,17 @@ FILES = {
 ALL_MENTIONS = ("gsc-plus", "ncbi")
 
 
+def unsw_cases(path):
+    for case in srsly.read_gzip_jsonl(path):
+        ids = {cui for entity in case["entities"] for cui in entity["ids"]}
+        yield AnnotatedText(case["id"], case["text"], [], tuple(sorted(ids)))
+
+
 def gold_docs(data, name, split):
     if (name, split) not in FILES:
         raise ConnormError(f"{name} has no {split} set.")
-    texts = read_corpus(data / FILES[name, split], Counter())
+    path = data / FILES[name, split]
+    texts = unsw_cases(path) if name == "unsw-hpo" else read_corpus(path, Counter())
     docs = to_docs(blank_pipeline("en"), texts, Counter())
     if (name, split) == ("bc8", "dev"):
         # The documents that scripts/prepare_corpus.py holds out of training.
@@ -78,7 +87,7 @@ def print_rows(title, figures, by_span):
 
 def main(
     data: Path,
-    name: Literal["bc8", "case-reports-hpo", "gsc-plus", "ncbi"],
+    name: Literal["bc8", "case-reports-hpo", "gsc-plus", "ncbi", "unsw-hpo"],
     pipeline: Path | None = None,
     transformers: bool = True,
     encoder: bool = True,

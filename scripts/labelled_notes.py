@@ -80,6 +80,10 @@ def real_notes(data, split):
     return notes
 
 
+def invented_notes():
+    return [note for path in sorted(LABELS.glob("written/*.txt")) for note in written_notes(path)]
+
+
 def written_notes(path):
     """The invented texts of a file with inline labels."""
     _, *parts = re.split(r"(?m)^=== (.*)\n", path.read_text("utf-8"))
@@ -119,14 +123,21 @@ class StandardNames:
             parts = terminology.ingredients_of(terminology.row(concept.id))
             ids = frozenset(terminology.ids[row] for row in parts) or frozenset([concept.id])
             for name in concept.names:
-                self._ids[_bag(name)][ids] = None
+                self._ids[_bag(name)][ids] = concept.types
 
-    def answers(self, name):
-        """Each set of IDs that is right, and none where the terminology lacks the name."""
-        if _bag(name) in self._ids:
-            return list(self._ids[_bag(name)])
-        parts = [list(self._ids.get(_bag(part), ())) for part in name.split(" + ")]
+    def answers(self, name, kind=None):
+        """Each set of IDs that is right, and none where the terminology lacks the name.
+
+        kind: Keep only the concepts of this type.
+        """
+        if whole := self._named(name, kind):
+            return whole
+        parts = [self._named(part, kind) for part in name.split(" + ")]
         return [frozenset().union(*(part[0] for part in parts))] if all(parts) else []
+
+    def _named(self, name, kind):
+        found = self._ids.get(_bag(name), {})
+        return [ids for ids, types in found.items() if kind is None or kind in types]
 
 
 def _bag(name):

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import spacy
 import typer
+from labelled_notes import StandardNames, invented_notes, real_notes
 from weasel.util import download_file
 
 from spacy_connorm import ConnormError, load_terminology
 from spacy_connorm.corpora import AnnotatedText, read_corpus, to_docs, write_docs
+from spacy_connorm.corpora.records import GoldSpan
 from spacy_connorm.corpora.splits import split_docs
 from spacy_connorm.io.files import file_digest, open_input, read_lines
 from spacy_connorm.lang import ENGLISH
@@ -173,6 +175,25 @@ def medmentions(job):
     return builder.build(), {split: within_terminology(path) for split, path in paths.items()}
 
 
+def notes(job):
+    """The model-labelled notes. A mention has an ID where its name is that of one concept."""
+    terminology = load_terminology("clinical")
+    names = StandardNames(terminology)
+
+    def annotated(note):
+        spans = []
+        for start, end, kind, status, is_historical, name, attributes in note.labels:
+            answers = names.answers(name, kind)
+            ids = tuple(sorted(answers[0])) if len(answers) == 1 else None
+            spans.append(GoldSpan(((start, end),), kind, ids, status, is_historical, attributes))
+        return AnnotatedText(note.id, note.text, spans)
+
+    # The invented texts are short, and hold most of the rare statuses.
+    splits = {"train": [*real_notes(job.data, "train"), *invented_notes() * 2]}
+    splits["dev"] = real_notes(job.data, "dev")
+    return terminology, {split: map(annotated, own) for split, own in splits.items()}
+
+
 def licensed(job, format, **umls_options):
     """The user's own copy, with the folders train and test. The dev set is drawn from train."""
     if not job.umls.is_dir():
@@ -190,6 +211,7 @@ CORPORA = {
     "askapatient": lambda job: social_media(job, "askapatient", "AskAPatient"),
     "twadr": lambda job: social_media(job, "twadr-l", "TwADR-L"),
     "medmentions": medmentions,
+    "notes": notes,
     "mcn": lambda job: licensed(
         job, "mcn", sources=sources(job, "RXNORM"), synonym_sources="level0"
     ),

@@ -7,6 +7,7 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..context.pairs import ATTRIBUTES
 from ..corpora import read_docs
 from ..errors import ConnormError
 from ..evaluation import (
@@ -18,12 +19,15 @@ from ..evaluation import (
     raw_text_report,
     report,
 )
+from ..evaluation.facts import Pair, fact_scores, facts_of, gold_facts_of, paired, read_at
 from ..io.outputs import check_output_files, write_json
 from ..matching.mentions import gold_ids, gold_spans, listed_concepts
+from ..matching.mentions.gold_facts import has_gold_facts
 from ..pages import write_evaluation_page
 from ..pipeline import ConceptNormalizer
 from ..pipeline.assertion import ConceptAssertion
-from ..pipeline.loading import find_normalizer
+from ..pipeline.loading import find_normalizer, has_assertion
+from ..pipeline.shared import tables_of
 from ..util.progress import progress
 from .options import Backend, ChosenPipeline, Pipeline, Threshold
 from .tables import percent, print_table
@@ -44,6 +48,7 @@ class _Run:
     docs: list[Doc]
     outcomes: list[list[Outcome]]
     texts: list[JudgedText]
+    facts: list[Pair]
 
 
 def evaluate(
@@ -79,7 +84,11 @@ def evaluate(
         own_key, gold_key = normalizer.spans_key, spans_key or normalizer.spans_key
         reads_raw_text = _finds_mentions(nlp) and not inject_gold
         outcomes = []
-        if not docs or any(listed_concepts(doc) is None for doc in docs):
+        has_facts = any(map(has_gold_facts, docs))
+        has_ids = any(gold_ids(s) is not None for d in docs for s in gold_spans(d, gold_key, None))
+        if has_facts and not has_ids:
+            reads_raw_text = False
+        elif not docs or any(listed_concepts(doc) is None for doc in docs):
             normalizer.spans_key = gold_key
             outcomes = normalizer.outcomes(docs, use_labels=use_labels, inject_gold=inject_gold)
         elif not reads_raw_text:
@@ -90,8 +99,9 @@ def evaluate(
         # An NER writes where it always does, wherever the gold is.
         normalizer.spans_key = own_key
         texts = _read_raw_text(nlp, docs, gold_key, not all_mentions) if reads_raw_text else []
+        facts = _read_facts(nlp, docs, gold_key) if has_facts else []
         normalizer.spans_key = gold_key
-        return _Run(normalizer, docs, outcomes, texts)
+        return _Run(normalizer, docs, outcomes, texts, facts)
 
     ours = run(pipeline)
     theirs = run(against) if against else None
@@ -105,6 +115,8 @@ def evaluate(
         if theirs and theirs.texts:
             raw["comparison"] = {"with": against, **compare_raw_text(ours.texts, theirs.texts)}
         figures["raw_text"] = raw
+    if ours.facts:
+        figures["facts"] = fact_scores(ours.facts)
     if output:
         write_json(output, figures)
     if html:
@@ -118,6 +130,9 @@ def evaluate(
         typer.echo()
     if ours.texts:
         _print_raw_text(figures["raw_text"])
+    if ours.facts:
+        typer.echo()
+        _print_facts(figures["facts"])
 
 
 def _finds_mentions(nlp: Language) -> bool:
@@ -134,6 +149,34 @@ def _read_raw_text(
         judge(doc, gold_spans(doc, gold_key, labels), normalizer.spans(own))
         for doc, own in zip(docs, found, strict=True)
     ]
+
+
+def _read_facts(nlp: Language, docs: list[Doc], gold_key: str | None) -> list[Pair]:
+    """The annotated mentions, each with what the pipeline finds there or else reads there."""
+    if not has_assertion(nlp):
+        return []
+    normalizer, pairs = find_normalizer(nlp), []
+    golds = [gold_facts_of(doc, gold_spans(doc, gold_key, None)) for doc in docs]
+    if _finds_mentions(nlp):
+        for own, doc in zip(golds, nlp.pipe(doc.text for doc in docs), strict=True):
+            pairs += paired(own, facts_of(doc, normalizer.spans(doc)))
+    else:
+        for own, doc in zip(golds, docs, strict=True):
+            pairs += map(Pair, own, read_at(own, normalizer.text(doc), tables_of(nlp).assessor))
+    return pairs
+
+
+def _print_facts(scores: dict[str, float | None]) -> None:
+    titles = {"found_f": "Found, F", "status": "Status", "absent_as_present": "Absent as present"}
+    titles |= {f"{key}_f": f"{key.capitalize()}, F" for key in ("attributes", *ATTRIBUTES)}
+    rows = [
+        [title, percent(scores[key])]
+        for key, title in titles.items()
+        if scores.get(key) is not None
+    ]
+    if (error := scores["status_calibration"]) is not None:
+        rows.append(["Calibration error of the status", f"{error:.3f}"])
+    print_table(["Status and attributes", "Score"], rows)
 
 
 def _print_raw_text(figures: dict[str, Any]) -> None:

@@ -1,7 +1,6 @@
-"""Whether the patient has what a mention names."""
+"""What a note says of a mention: its status and its attributes."""
 
 from .assessor import Assessment, Assessor
-from .cues import Cues, read_cues
 from .marks import Target
 
-__all__ = ["Assessment", "Assessor", "Cues", "Target", "read_cues"]
+__all__ = ["Assessment", "Assessor", "Target"]

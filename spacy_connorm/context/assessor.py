@@ -1,203 +1,125 @@
-"""From a text and its mentions to the cues that bear on each."""
+"""A mention's status: the cue rules give their verdict, and the reader weighs it."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..text import Text
-from ..text.flags import FAMILY, FLAGS, HYPOTHETICAL, NEGATED, UNCERTAIN
-from ..text.sections import Section
-from ..text.sentences import Sentence
-from .cues import AFFIRMED, NORMAL, Cues, flag_of, plain, words_of
-from .marks import Mark, Target, Tokens, choose_directions, find_marks
-from .scope import reached
+from ..text.edited import Offsets
+from ..text.flags import (
+    FLAG_OF_STATUS,
+    FLAGS,
+    HISTORICAL,
+    NEGATED,
+    PRESENT,
+    STATUSES,
+    status_of_flags,
+)
+from .cue_rules import OF_THE_NAME, Cue, CueRules
+from .marks import Target
+from .reader import Reader
 
-Numbered = tuple[int, Target]
-Found = dict[int, list[tuple[str, Mark]]]
-
-_BULLET = re.compile(r"(?:[-•·▪◦*o]|\(?\w{1,2}[.)])\s")
-
-
-class Cue(NamedTuple):
-    kind: str
-    start: int
-    end: int
+# In nats, chosen on dev data. The network alone loses on single sentences and rare wordings.
+_TRUST_IN_CUES = 2.0
+_TRUST_IN_HISTORY_CUES = 1.0
+_DENIALS = [FLAG_OF_STATUS.get(status) == NEGATED for status in STATUSES]
 
 
 class Assessment(NamedTuple):
-    """A mention has the flags that are the kinds of its cues."""
+    """What a note says of a mention.
 
+    score: The probability that the status is right. It is None where no reader has weighed it.
+    flags: Its status's flag, "historical", and any other that its cues add to these.
+    cues: Those that explain the flags.
+    """
+
+    status: str
+    score: float | None
+    flags: frozenset[str]
     cues: list[Cue]
-    section: str | None
-    sentence: tuple[int, int]
+
+    @property
+    def is_historical(self) -> bool:
+        return HISTORICAL in self.flags
 
 
 class Assessor:
-    """Finds the cues that reach each mention, by the scope rules."""
+    """Gives any mentions of a note their statuses.
 
-    def __init__(self, cues: Cues) -> None:
-        self.cues = cues
-        self._lacking = cues.listed("lacking")
-        self._denials = cues.listed("denial")
-        self._patient = cues.listed("patient")
-        self._allergy = cues.listed("allergy")
+    shipped: The rules without the user's own tables, if `rules` has any. Wherever the two
+        differ, the user has the last word.
+    """
+
+    def __init__(self, rules: CueRules, shipped: CueRules | None, reader: Reader | None) -> None:
+        self.rules, self.shipped, self.reader = rules, shipped, reader
 
     def assess(self, text: Text, targets: Sequence[Target]) -> list[Assessment]:
         """One assessment for each target. They may overlap, and come in any order."""
-        if not targets:
-            return []
-        lowered, results = plain(text.plain), {}
-        for sentence, group in _grouped(text, targets):
-            section = text.section_at(sentence.start)
-            words = Tokens.of(lowered, sentence.start, sentence.end)
-            found: Found = {}
-            if sentence.lead or not self.cues.keywords.isdisjoint(words.words):
-                for layer in _layers(group):
-                    found |= self._judge(text.plain, lowered, sentence, words, section, layer)
-            turn = None
-            if section and section.flag == FAMILY:
-                turn = self._turn_to_patient(lowered, words)
-            for number, target in group:
-                cues = _settled(found[number], target) if number in found else []
-                if section and section.flag and self._is_flagged_by(section, target, turn, lowered):
-                    cues.insert(0, Cue(section.flag, section.start, section.body))
-                results[number] = Assessment(cues, section and section.kind, sentence[:2])
-        return [results[number] for number in range(len(targets))]
+        cues = self.rules.cues_of(text, targets)
+        if self.reader is None or not targets or not text.plain.strip():
+            return [_by_cues(own, None) for own in cues]
+        [reading] = self.reader.read([text])
+        spans = reading.tokens.between([target[:2] for target in targets])
+        flags = [{FLAG_OF_STATUS.get(cue.kind, cue.kind) for cue in own} for own in cues]
+        logits, history = self.reader.statuses(reading, spans, flags)
+        logits += _TRUST_IN_CUES * _agreements(flags)
+        # Only the rules know the concept, and so that "no speech" is what the patient has.
+        logits[
+            np.ix_([OF_THE_NAME in own and NEGATED not in own for own in flags], _DENIALS)
+        ] = -np.inf
+        history += _TRUST_IN_HISTORY_CUES * np.array([HISTORICAL in own for own in flags])
+        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+        scores = (chances.max(axis=1) / chances.sum(axis=1)).tolist()
+        read = zip(logits.argmax(axis=1).tolist(), scores, (history > 0).tolist(), strict=True)
+        return [
+            _by_cues(own, 1.0) if is_users else _by_reader(own, *verdict)
+            for own, is_users, verdict in zip(
+                cues, self._is_users(text, targets, cues), read, strict=True
+            )
+        ]
 
-    def _judge(
-        self,
-        text: str,
-        lowered: str,
-        sentence: Sentence,
-        words: Tokens,
-        section: Section | None,
-        targets: Sequence[Numbered],
-    ) -> Found:
-        """The cues that reach each of the targets, which do not overlap."""
-        trie, body = self.cues.trie, section.body if section else 0
-        marks, inside, words_after = find_marks(words, targets, trie)
-        if sentence.lead:
-            # An item's bullet or number does not part it from the line that leads into it.
-            first = _BULLET.match(lowered, sentence.start, sentence.end)
-            if first and targets[0][1].start >= first.end():
-                rest = Tokens.of(lowered, first.end(), sentence.end)
-                marks, inside, words_after = find_marks(rest, targets, trie)
-            marks = find_marks(Tokens.of(lowered, *sentence.lead), (), trie)[0] + marks
-        if body > sentence.start:
-            # What a heading says is its section's flag. Its colon stays, for "Allergies: none".
-            marks = [m for m in marks if m.start >= body - 1 or m.target is not None]
-        by_number = dict(targets)
-        found: Found = {}
-        for number, inner in inside.items():
-            if by_number[number].start >= body:
-                found[number] = list(self._own_cues(by_number[number], inner, lowered))
-        if found:
-            marks = list(_with_opening_denials(marks, found))
-        if choose_directions(marks, words_after, text, sentence.end):
-            for number, kind, mark in reached(marks):
-                if mark.end <= by_number[number].start or mark.start >= by_number[number].end:
-                    found.setdefault(number, []).append((kind, mark))
-        return found
+    def attributes(self, text: Text, extents: Sequence[Offsets]) -> list[dict[str, Offsets]]:
+        """For the mentions at these offsets, where each of their attributes stands."""
+        if self.reader is None or not extents or not text.plain.strip():
+            return [{} for _ in extents]
+        [reading] = self.reader.read([text])
+        return self.reader.attributes(reading, reading.tokens.between(extents))
 
-    def _own_cues(
-        self, target: Target, inner: Sequence[Mark], lowered: str
-    ) -> Iterator[tuple[str, Mark]]:
-        """The cues inside a mention that are not just words of its concept's name."""
-        for mark in inner:
-            cues, words = mark.meaning.cues, words_of(lowered[mark.start : mark.end])
-            kinds = [kind for kind, _ in cues.get("inside", ())]
-            opens = mark.start <= target.start and mark.end < target.end
-            closes = mark.start > target.start and mark.end == target.end
-            if (opens or closes) and self._lacking.isdisjoint(words):
-                sides = ("forward" if opens else "backward", "either", "answer" * closes)
-                kinds += [kind for side in sides for kind, _ in cues.get(side, ())]
-            names = target.names() if kinds else ()
-            for kind in dict.fromkeys(kinds):
-                if not self._is_part_of_name(kind, words, names):
-                    yield kind, mark
-
-    def _is_part_of_name(self, kind: str, words: Sequence[str], texts: Sequence[str]) -> bool:
-        names = [set(words_of(text)) for text in texts]
-        if not names:
-            # With no concept to deny, "normal heart size" and "maternal fever" say what is so.
-            return kind in (NORMAL, FAMILY, HYPOTHETICAL) and not (kind == FAMILY and words[1:])
-        if any(name.issuperset(words) for name in names):
-            return True
-        if kind in (HYPOTHETICAL, FAMILY):
-            # The name may say it in other words, as "seasonal allergy" does of "allergies".
-            return any(kind in self._kinds_of_cues(text) for text in texts)
-        # "no speech" names absent speech, and "hearing intact" denies hearing loss.
-        is_denial = kind == NEGATED or (kind == NORMAL and not self._denials.isdisjoint(words))
-        return is_denial and any(not self._lacking.isdisjoint(name) for name in names)
-
-    def _kinds_of_cues(self, name: str) -> set[str]:
-        marks = find_marks(Tokens.of(plain(name), 0, len(name)), (), self.cues.trie)[0]
-        return {kind for m in marks for cues in m.meaning.cues.values() for kind, _ in cues}
-
-    def _turn_to_patient(self, lowered: str, words: Tokens) -> int | None:
-        """Where a sentence of the family history starts to speak of the patient."""
-        marks = find_marks(words, (), self.cues.trie)[0]
-        return next((m.start for m in marks if lowered[m.start : m.end] in self._patient), None)
-
-    def _is_flagged_by(
-        self, section: Section, target: Target, turn: int | None, lowered: str
-    ) -> bool:
-        if target.start < section.body:
-            return False
-        if section.flag == HYPOTHETICAL:
-            # The patient does not take the drug, but does have the allergy.
-            return self._allergy.isdisjoint(words_of(lowered[target.start : target.end]))
-        return turn is None or target.start < turn
+    def _is_users(
+        self, text: Text, targets: Sequence[Target], cues: Sequence[list[Cue]]
+    ) -> list[bool]:
+        """Whether the user's tables have a say in each target's cues."""
+        if self.shipped is None:
+            return [False] * len(targets)
+        return [
+            own != usual or any(self.rules.is_users(text.plain[c.start : c.end]) for c in own)
+            for own, usual in zip(cues, self.shipped.cues_of(text, targets), strict=True)
+        ]
 
 
-def _grouped(text: Text, targets: Sequence[Target]) -> Iterator[tuple[Sentence, list[Numbered]]]:
-    """The sentences that have targets. Those that a target crosses become one."""
-    current = Sentence(0, 0)
-    group: list[Numbered] = []
-    for number, target in sorted(enumerate(targets), key=lambda p: (p[1].start, -p[1].end)):
-        if target.start >= current.end:
-            if group:
-                yield current, group
-            current, group = text.sentence_at(target.start), []
-        if target.end > current.end:
-            current = current._replace(end=text.sentence_at(target.end - 1).end)
-        group.append((number, target))
-    yield current, group
+def _agreements(flags: Sequence[set[str]]) -> np.ndarray:
+    """For each mention, a mask of the statuses that have the flag of the rules' verdict."""
+    verdicts = np.array([FLAG_OF_STATUS.get(status_of_flags(own), "") for own in flags])
+    return (verdicts[:, None] == [FLAG_OF_STATUS.get(s, "") for s in STATUSES]) & (verdicts != "")[
+        :, None
+    ]
 
 
-def _with_opening_denials(marks: Sequence[Mark], own_cues: Found) -> Iterator[Mark]:
-    """As one mention, "no fever" still denies the "or chills" after it."""
-    for mark in marks:
-        for kind, cue in own_cues.get(mark.target, ()) if mark.target is not None else ():
-            if kind == NEGATED and cue.start <= mark.start and "forward" in cue.meaning.cues:
-                cue.gap, mark.gap = mark.gap, 0
-                yield cue
-        yield mark
+def _by_cues(cues: list[Cue], score: float | None) -> Assessment:
+    kept = [cue for cue in cues if cue.kind != OF_THE_NAME]
+    kinds = {cue.kind for cue in kept}
+    flags = frozenset(FLAG_OF_STATUS.get(kind, kind) for kind in kinds).intersection(FLAGS)
+    return Assessment(status_of_flags(kinds), score, flags, kept)
 
 
-def _settled(found: list[tuple[str, Mark]], target: Target) -> list[Cue]:
-    """What is left where cues disagree."""
-    kinds = {kind for kind, _ in found}
-    dropped = {AFFIRMED}
-    if AFFIRMED in kinds:
-        dropped |= {NEGATED, NORMAL}
-    if NORMAL in kinds and not target.is_finding():
-        dropped.add(NORMAL)
-    if NEGATED in kinds - dropped:
-        # "no suspicious mass" leaves no doubt.
-        dropped.add(UNCERTAIN)
-    cues = {Cue(flag_of(kind), m.start, m.end) for kind, m in found if kind not in dropped}
-    return sorted(cues, key=lambda cue: (cue.start, FLAGS.index(cue.kind)))
-
-
-def _layers(targets: Sequence[Numbered]) -> list[list[Numbered]]:
-    """Targets that overlap are judged apart, since a word of one may be a cue for the other."""
-    layers: list[list[Numbered]] = []
-    for numbered in targets:
-        for layer in layers:
-            if layer[-1][1].end <= numbered[1].start:
-                layer.append(numbered)
-                break
-        else:
-            layers.append([numbered])
-    return layers
+def _by_reader(cues: list[Cue], number: int, score: float, is_history: bool) -> Assessment:
+    """Cues that the reader overrules are dropped. "No family history" keeps both of its flags."""
+    status, kinds = STATUSES[number], {cue.kind for cue in cues}.intersection(FLAGS)
+    flags = {FLAG_OF_STATUS[status]} if status in FLAG_OF_STATUS else set()
+    if flags & kinds:
+        flags |= kinds
+    if is_history and (status == PRESENT or HISTORICAL in kinds):
+        flags.add(HISTORICAL)
+    kept = [cue for cue in cues if cue.kind in flags]
+    return Assessment(status, round(score, 3), frozenset(flags), kept)

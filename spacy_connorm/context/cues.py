@@ -9,13 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ConnormError
-from ..text.flags import FLAGS, NEGATED, read_kind
+from ..text.flags import (
+    ALLERGY,
+    FLAGS,
+    HYPOTHETICAL,
+    NEGATED,
+    PLANNED,
+    RESOLVED,
+    STOPPED,
+    read_kind,
+)
 from ..text.phrase_tables import Row, check_braces, expand, read_rows
 
 # A normal result, which denies a finding but not the test that gave it.
 NORMAL = "normal"
 # A form's "yes".
 AFFIRMED = "affirmed"
+_SCOPED_AS = dict.fromkeys([NORMAL, RESOLVED, STOPPED], NEGATED)
+_SCOPED_AS |= dict.fromkeys([ALLERGY, PLANNED], HYPOTHETICAL)
 LIST, ITEM, NEXT, OWNER = REACHES = ("list", "item", "next", "owner")
 _CUE_DIRECTIONS = ("forward", "backward", "both", "either", "sign", "answer", "inside")
 _DIRECTIONS = (*_CUE_DIRECTIONS, "end", "aside", "ignore")
@@ -146,7 +157,8 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 def flag_of(kind: str) -> str:
-    return NEGATED if kind == NORMAL else kind
+    """The flag whose scope rules a kind of cue follows."""
+    return _SCOPED_AS.get(kind, kind)
 
 
 def read_cues(path: Path) -> list[Row]:
@@ -179,4 +191,4 @@ def _kinds(cell: str, direction: str) -> Iterator[str]:
         if name in ("all", "terminate") and direction not in _CUE_DIRECTIONS:
             yield from FLAGS
         else:
-            yield read_kind(name, (*FLAGS, NORMAL, AFFIRMED))
+            yield read_kind(name, (*FLAGS, *_SCOPED_AS, AFFIRMED))

@@ -45,7 +45,7 @@ class Mark:
     or_follows: bool = False
 
 
-class Tokens(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of text as tokens. `pieces` has them, and what lies between."""
 
     start: int
@@ -53,13 +53,13 @@ class Tokens(NamedTuple):
     words: list[str]
 
     @staticmethod
-    def of(lowered: str, start: int, end: int) -> "Tokens":
+    def of(lowered: str, start: int, end: int) -> "Stretch":
         pieces = TOKEN.split(lowered[start:end])
-        return Tokens(start, pieces, pieces[1::2])
+        return Stretch(start, pieces, pieces[1::2])
 
 
 def find_marks(
-    stretch: Tokens, targets: Sequence[tuple[int, Target]], trie: dict[Any, Any]
+    stretch: Stretch, targets: Sequence[tuple[int, Target]], trie: dict[Any, Any]
 ) -> tuple[list[Mark], dict[int, list[Mark]], int]:
     """The marks in order, the cues inside each target, and the count of words after the last.
 
@@ -70,7 +70,7 @@ def find_marks(
     starts, ends = edges[1::2], edges[2::2]
     marks: list[Mark] = []
     inside: dict[int, list[Mark]] = {}
-    # Tokens before `done` belong to a mark or are counted, and those before `resume` to a phrase.
+    # Stretch before `done` belong to a mark or are counted, and those before `resume` to a phrase.
     done = resume = 0
     own = Mark(-1, -1, 0)
     for number, target in [*targets, (None, None)]:

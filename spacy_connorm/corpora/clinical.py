@@ -26,7 +26,7 @@ def read_mcn(
     for versions in by_note.values():
         # The test set was handed out with `unk` for every ID, and later with its answers.
         answered = [(p, m) for p, m in versions if any(x.span.ids is not None for x in m)]
-        distinct = {tuple(x.span for x in m): (p, m) for p, m in answered or versions}
+        distinct = {tuple(x.span[:3] for x in m): (p, m) for p, m in answered or versions}
         repeats = len(versions) - len(distinct)
         tally["files that repeat another, or hide its IDs (ignored)"] += repeats
         tally["further annotations of one note (kept)"] += len(distinct) - 1

@@ -14,8 +14,9 @@ from spacy.vocab import Vocab
 
 from ..errors import ConnormError
 from ..matching.mentions.gold import NIL, OVERLAPS_KEY, list_concepts
+from ..matching.mentions.gold_facts import GoldFacts, add_gold_facts
 from ..util.replacing import replacing
-from .records import AnnotatedText, Offsets
+from .records import AnnotatedText, GoldSpan, Offsets
 
 
 def to_docs(
@@ -67,7 +68,10 @@ def _with_spans(
             mentions.append((pieces, gold))
         else:
             tally["blank mentions (dropped)"] += 1
-    edges = sorted({edge for pieces, _ in mentions for piece in pieces for edge in piece})
+    marked = (
+        piece for pieces, gold in mentions for piece in (*pieces, *_attributes(text, gold).values())
+    )
+    edges = sorted({edge for piece in marked for edge in piece})
     doc = _split_tokens(nlp.make_doc(text), edges)
     if annotated.concepts is not None:
         list_concepts(doc, annotated.concepts)
@@ -82,7 +86,16 @@ def _with_spans(
         kb_id = "" if gold.ids is None else "|".join(gold.ids) or NIL
         start, end = runs[0][0], max(end for _, end in runs)
         spans.append(Span(doc, start, end, gold.label or "CONCEPT", kb_id=kb_id, span_id=group))
+        add_gold_facts(
+            spans[-1], GoldFacts(gold.status, gold.is_historical, _attributes(text, gold))
+        )
+        tally["mentions with a status"] += gold.status is not None
+        tally["attributes"] += len(gold.attributes)
     return doc, spans
+
+
+def _attributes(text: str, gold: GoldSpan) -> dict[str, Offsets]:
+    return {key: _trimmed(text, *offsets) for key, offsets in gold.attributes.items()}
 
 
 def _trimmed(text: str, start: int, end: int) -> Offsets:

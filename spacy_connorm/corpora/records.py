@@ -1,4 +1,5 @@
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 Offsets = tuple[int, int]
@@ -25,6 +26,9 @@ class GoldSpan(NamedTuple):
     pieces: tuple[Offsets, ...]
     label: str
     ids: tuple[str, ...] | None
+    status: str | None = None
+    is_historical: bool = False
+    attributes: Mapping[str, Offsets] = {}
 
 
 class AnnotatedText(NamedTuple):

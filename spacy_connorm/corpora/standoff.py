@@ -88,7 +88,10 @@ def align(name: str, note: str, mentions: Sequence[Located], tally: Counter[str]
     if text != note:
         tally["notes whose offsets count line ends otherwise than the file (adjusted)"] += 1
     for mention in mentions:
-        if not all(0 <= start < end <= len(text) for start, end in mention.span.pieces):
+        if not all(
+            0 <= start < end <= len(text)
+            for start, end in (*mention.span.pieces, *mention.span.attributes.values())
+        ):
             raise ConnormError(f"{mention.place}: the offsets lie outside the note.")
         if mention.written is not None and not _fits(mention, text):
             tally[DIFFERS] += 1
@@ -114,9 +117,12 @@ def one_for_each_place(mentions: Iterable[Located], tally: Counter[str]) -> list
 def _from_utf16(note: str, mentions: Sequence[Located]) -> list[Located]:
     wide = [match.start() + seen for seen, match in enumerate(_TWO_UNITS.finditer(note))]
 
+    def narrowed(start: int, end: int) -> tuple[int, int]:
+        return start - bisect_left(wide, start), end - bisect_left(wide, end)
+
     def moved(span: GoldSpan) -> GoldSpan:
-        pieces = [(a - bisect_left(wide, a), b - bisect_left(wide, b)) for a, b in span.pieces]
-        return span._replace(pieces=tuple(pieces))
+        attributes = {key: narrowed(*offsets) for key, offsets in span.attributes.items()}
+        return span._replace(pieces=tuple(narrowed(*p) for p in span.pieces), attributes=attributes)
 
     return [mention._replace(span=moved(mention.span)) for mention in mentions] if wide else []
 

@@ -2,11 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 
-from ..linking.finding import Finding
+from ..context import Assessor, Target
+from ..linking.finding import UNLINKED_KEY, Finding, own_extent
+from ..matching.mentions import gold_ids
+from ..matching.mentions.gold_facts import gold_facts
+from ..terminology.kinds import is_finding
+from ..text import Text
 from .raw_text import Counts
 from .report import calibration_error
 
@@ -38,18 +44,51 @@ class Pair(NamedTuple):
 
 
 def facts_of(doc: Doc, spans: Iterable[Span]) -> list[Fact]:
-    """A fact for each finding of the spans. The ingredients of one brand are one fact."""
+    """A fact for each finding of the spans, and for each unlinked mention.
+
+    The ingredients of one brand are one fact.
+    """
     facts = []
-    for span in spans:
-        whole = Finding.of(span)
-        by_words: dict[Offsets, list[str]] = defaultdict(list)
-        for own in whole.findings or ():
-            inside = [piece for piece in own["pieces"] if piece[0] >= whole.start] or own["pieces"]
-            by_words[inside[0][0], inside[-1][1]].append(own["cui"])
-        for extent, cuis in (by_words or {(whole.start, whole.end): whole.cuis or []}).items():
-            answers = [frozenset(cuis)] * bool(cuis)
-            facts.append(Fact(*extent, whole.label, whole.status, answers, {}, whole.score))
+    for whole in map(Finding.of, [*spans, *doc.spans.get(UNLINKED_KEY, ())]):
+        alone = [{"cui": cui, "pieces": [[whole.start, whole.end]]} for cui in whole.cuis or [None]]
+        by_words: dict[Offsets, list[dict[str, Any]]] = defaultdict(list)
+        for own in whole.findings or alone:
+            by_words[own_extent(own["pieces"], whole.start)].append(own)
+        for extent, findings in by_words.items():
+            answers = [frozenset(own["cui"] for own in findings)] * bool(whole.cuis)
+            found = findings[0].get("attributes", whole.attributes) or {}
+            attributes = {key: (own["start"], own["end"]) for key, own in found.items()}
+            scores = findings[0].get("score", whole.score), whole.status_score
+            facts.append(Fact(*extent, whole.label, whole.status, answers, attributes, *scores))
     return facts
+
+
+def gold_facts_of(doc: Doc, spans: Iterable[Span]) -> list[Fact]:
+    """The facts that the annotated spans of a Doc state."""
+    facts, annotated = [], gold_facts(doc)
+    for span in spans:
+        status, _, attributes = annotated[extent := (span.start_char, span.end_char)]
+        answers = [frozenset(ids)] if (ids := gold_ids(span)) else []
+        facts.append(Fact(*extent, span.label_, status, answers, attributes))
+    return facts
+
+
+def read_at(golds: Sequence[Fact], text: Text, assessor: Assessor) -> list[Fact]:
+    """The same mentions with the statuses and attributes that they get when they are given."""
+    extents = [text.from_written(gold.start, gold.end) for gold in golds]
+    targets = [
+        Target(*extent, is_finding=partial(is_finding, [gold.type]))
+        for extent, gold in zip(extents, golds, strict=True)
+    ]
+    found = zip(assessor.assess(text, targets), assessor.attributes(text, extents), strict=True)
+    return [
+        gold._replace(
+            status=own.status,
+            status_score=own.score,
+            attributes={key: text.to_written(*extent) for key, extent in attributes.items()},
+        )
+        for gold, (own, attributes) in zip(golds, found, strict=True)
+    ]
 
 
 def paired(golds: Sequence[Fact], found: Sequence[Fact]) -> list[Pair]:
@@ -81,14 +120,14 @@ def fact_scores(pairs: Sequence[Pair]) -> dict[str, float | None]:
     both = [(gold, found) for gold, found in pairs if gold and found]
     golds, founds = (sum(pair[side] is not None for pair in pairs) for side in (0, 1))
     right = sum(is_all_right(*pair) for pair in both)
-    sure = [(f.status_score, g.status == f.status) for g, f in both if f.status_score is not None]
+    sure = [(f.status_score, g.status == f.status) for g, f in both if g.status and f.status_score]
     return {
         **Counts(len(both), founds - len(both), golds - len(both)).scores("found"),
         "judged": _share(bool(gold.answers) for gold, _ in pairs if gold),
         "concept": _share(has_concept(gold, found) for gold, found in both if gold.answers),
-        "status": _share(gold.status == found.status for gold, found in both),
+        "status": _share(gold.status == found.status for gold, found in both if gold.status),
         "absent_as_present": _share(
-            f.status == "present" for g, f in both if g.status != "present"
+            f.status == "present" for g, f in both if g.status not in ("present", None)
         ),
         "all_right": 2 * right / max(1, golds + founds),
         "status_calibration": calibration_error(*zip(*sure, strict=True)) if sure else None,

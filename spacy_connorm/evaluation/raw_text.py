@@ -8,10 +8,12 @@ from typing import NamedTuple, Self
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from ..linking.finding import is_present
 from ..matching.mentions import gold_ids, gold_spans, listed_concepts, pieces_of
+from ..matching.mentions.gold_facts import gold_facts
 from ..terminology import Terminology
 from ..terminology.conventions import conventions_of
-from ..text.flags import ABSENT
+from ..text.flags import ABSENT, PRESENT
 from .outcome import current_ids
 
 Offsets = tuple[int, int]
@@ -98,15 +100,21 @@ class Judge:
     def __init__(self, terminology: Terminology, present_only: bool = True) -> None:
         self._terminology = terminology
         self._masks = [rules.unspotted(False) for rules in conventions_of(terminology)]
-        self._flags = [f"is_{flag}" for flag in ABSENT] if present_only else []
+        self._present_only = present_only
 
     def __call__(self, doc: Doc, marked: Sequence[Span], spans: Iterable[Span]) -> JudgedText:
         """`marked` are the spans of the gold `doc`, and `spans` those that the pipeline linked."""
-        flags = list(filter(Span.has_extension, self._flags))
+        if self._present_only:
+            stated = gold_facts(doc)
+            marked = [
+                s for s in marked if stated[s.start_char, s.end_char].status in (None, PRESENT)
+            ]
         found: list[Finding] = []
         not_present: list[Finding] = []
         for span in spans:
-            (not_present if any(map(span._.get, flags)) else found).extend(_findings(span))
+            (not_present if self._present_only and _is_absent(span) else found).extend(
+                _findings(span)
+            )
         listed = listed_concepts(doc)
         annotated = [((), listed)] if listed else [(pieces_of(s), gold_ids(s)) for s in marked]
         gold = [
@@ -125,6 +133,12 @@ class Judge:
     def _is_unspotted(self, cui: str) -> bool:
         row = self._terminology.row(cui)
         return row is not None and any(mask[row] for mask in self._masks)
+
+
+def _is_absent(span: Span) -> bool:
+    """By our status, or by another component's flags."""
+    flags = filter(Span.has_extension, (f"is_{flag}" for flag in ABSENT))
+    return is_present(span) is False or any(map(span._.get, flags))
 
 
 def _findings(span: Span) -> Iterator[Finding]:

@@ -23,6 +23,7 @@ from ..matching.spotting.word_matches import WordMatcher
 from ..matching.spotting.words import WordBatch
 from ..models.subword import SHIPPED, unit_length
 from ..ranking import Ranker
+from ..ranking.choice_model import ChoiceModel
 from ..ranking.network import Network, chance
 from ..ranking.sentences import close_calls, read_sentences
 from ..ranking.softmax import Table
@@ -92,12 +93,18 @@ class Finder:
         self.is_used = False
         # Under this, a calibration has made a found mention's link None.
         self.least_score = 0.0
+        # Set by training. Otherwise the shipped one is used, and nothing is saved.
+        self.own_choice: ChoiceModel | None = None
         self._search: Search | None = None
         self._wanted: dict[frozenset[str] | None, np.ndarray] = {}
 
     @cached_property
     def model(self) -> FinderModel:
         return FinderModel.read(FINDER.read_bytes())
+
+    @property
+    def choice(self) -> ChoiceModel:
+        return self.own_choice or ChoiceModel.shipped()
 
     def choose(self, evidence: Evidence, ranker: Ranker | None, bar: float) -> list[Choice]:
         """The best consistent set of the proposals that score at least `bar`."""
@@ -130,16 +137,21 @@ class Finder:
     ) -> Evidence | None:
         """None where nothing is proposed."""
         proposer, names = self.prepared(dictionary)
+        words = WordBatch(passages, dictionary.combined, dictionary.wordings)
+        proposals = proposer(words, self.wanted(dictionary, types), views) if len(words) else None
+        ails = self.model.ails
+        return proposals and Evidence(words, proposals, proposer.matcher, names, ails, views)
+
+    def wanted(self, dictionary: Dictionary, types: frozenset[str] | None) -> np.ndarray:
+        """A mask of the answers' codes that are looked for."""
+        self.prepared(dictionary)
         if types not in self._wanted:
             mask, combined = wanted_concepts(dictionary, types), dictionary.combined
             others = combined.answers(np.arange(len(mask), combined.code_count))
             self._wanted[types] = np.append(
                 mask, np.array([mask[list(a)].all() for a in others], bool)
             )
-        words = WordBatch(passages, dictionary.combined, dictionary.wordings)
-        proposals = proposer(words, self._wanted[types], views) if len(words) else None
-        ails = self.model.ails
-        return proposals and Evidence(words, proposals, proposer.matcher, names, ails, views)
+        return self._wanted[types]
 
     def prepared(self, dictionary: Dictionary) -> Search:
         """Made anew when the dictionary has changed."""
@@ -156,6 +168,8 @@ class Finder:
     def state(self, saved: SubwordEncoder | None) -> State:
         """The vectors are left out if they are those of the encoder that is `saved` anyway."""
         state: State = {"least_score": self.least_score}
+        if self.own_choice:
+            state["choice"] = self.own_choice.to_bytes()
         if self.is_used:
             state |= self.model.state()
             if not (saved and saved.table is self.encoder.table):
@@ -165,6 +179,7 @@ class Finder:
     def restore(self, state: State, saved: SubwordEncoder | None) -> None:
         self._search = None
         self.least_score, self.is_used = state["least_score"], "weights" in state
+        self.own_choice = ChoiceModel.read(state["choice"]) if "choice" in state else None
         if self.is_used:
             tallies = Tallies.restore(section("tallies", state))
             self.model = replace(FinderModel.read(state["weights"]), tallies=tallies)

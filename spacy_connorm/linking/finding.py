@@ -215,3 +215,9 @@ def _section(span: Span) -> Any:
     """medspaCy's sectionizer reads its own object here, which it keeps on the tokens."""
     theirs = span[0]._.section if len(span) and Token.has_extension("section") else None
     return theirs or read(span, "section")
+
+
+def own_extent(pieces: list[list[int]], span_start: int) -> tuple[int, int]:
+    """A finding's outer offsets, without a label's words, which stand before its span."""
+    inside = [piece for piece in pieces if piece[0] >= span_start] or pieces
+    return inside[0][0], inside[-1][1]

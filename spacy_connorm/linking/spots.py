@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ..index.view import Hidden, View
 from ..matching.mentions import Place
 from ..matching.spotting.contenders import Choice, Pieces
 from ..matching.spotting.extents import end_of_order, with_bracket
@@ -17,7 +18,6 @@ from .coding import coded_phrases, is_codable
 from .linker import Linker
 from .result import Link
 
-_LOWEST_BAR = 0.05
 _LISTED_RIVALS, _LOWEST_RIVAL = 4, 0.01
 _USUAL_NAME = 0.8
 # Hand-set.
@@ -52,30 +52,27 @@ def find_spots(
     notes: Sequence[Text],
     taken: Sequence[Sequence[Offsets]],
     types: frozenset[str] | None,
-    threshold: float | None,
-    literal_only: bool,
+    bar: float | None,
+    hidden: Sequence[Hidden] = (),
 ) -> list[list[Spot]]:
-    """Each note's spots. A threshold under the finder's own bar lets more through.
+    """Each note's spots.
 
     taken: The offsets of each note's earlier entities, which hold no spot.
-    literal_only: Take the longest runs of words that spell a name, and ask no model.
+    bar: The lowest score. With None no model is asked, and the longest literal names are taken.
+    hidden: For training, what each note must not see of the dictionary.
     """
     spots: list[list[Spot]] = [[] for _ in notes]
     with linker.lock:
         finder, dictionary = linker.finder, linker.dictionary
-        bar = min(finder.model.bar, max(_LOWEST_BAR, threshold or 1))
         for passages in in_steps(notes, taken):
-            if (evidence := finder.propose(passages, dictionary, types)) is None:
+            views = [View(dictionary, None, hidden[own.number]) for own in passages if hidden]
+            if (evidence := finder.propose(passages, dictionary, types, views)) is None:
                 continue
-            chosen = (
-                longest_names(evidence)
-                if literal_only
-                else finder.choose(evidence, linker.ranker, bar)
-            )
+            chosen = finder.choose(evidence, linker.ranker, bar) if bar else longest_names(evidence)
             for choice in chosen:
                 passage = passages[choice.contender.passage]
                 spots[passage.number].append(_spot(linker, choice, passage.note, types))
-        for number in range(len(notes)) if linker.note_coder and not literal_only else ():
+        for number in range(len(notes)) if linker.note_coder and bar else ():
             closed = [*notes[number].titles, *taken[number]]
             spots[number] = _with_coded_phrases(linker, notes[number], closed, spots[number], types)
     return [sorted(s for s in own if not dictionary.is_no_mention(s.words)) for own in spots]
@@ -125,24 +122,33 @@ def _with_coded_phrases(
     return kept
 
 
-def weighed(spot: Spot, link: Link, note: Text, terminology: Terminology) -> Link:
-    """A spot's link, whose scores also cover the doubt that it is a mention at all."""
+def finders_share(spot: Spot, link: Link) -> float:
+    """What a link's scores are multiplied by, to cover the doubt that the spot is a mention."""
     # The finder has weighed the chance that a name means none of its concepts.
     # Several concepts that are one answer add up to more than 1.
     total = sum(candidate["score"] for candidate in link.candidates)
-    scale = spot.score / min(1.0, max(_USUAL_NAME, total))
-    candidates = [own | {"score": round(scale * own["score"], 4)} for own in link.candidates]
+    return spot.score / min(1.0, max(_USUAL_NAME, total))
+
+
+def weighed(spot: Spot, link: Link, scale: float, note: Text, terminology: Terminology) -> Link:
+    """A spot's link with its scores scaled, its rivals among the candidates, and its pieces."""
+    score = round(float(scale * link.score), 4)
+    # The other candidates share no more than the doubt that is left.
+    others = min(float(scale), (1 - score) / max(1e-4, 1 - link.score)) if link.cuis else scale
+    candidates = [
+        own | {"score": score if own["cui"] in link.cuis else round(others * own["score"], 4)}
+        for own in link.candidates
+    ]
     candidates += [
         {
             "cui": terminology.ids[concept],
             "name": terminology.preferred_name(concept),
-            "score": min(score, round(1 - spot.score, 4)),
+            "score": min(chance, round(1 - spot.score, 4)),
             "matched": name,
             "source": "finder",
         }
-        for concept, name, score in spot.rivals
+        for concept, name, chance in spot.rivals
     ]
-    score = round(scale * link.score, 4)
     pieces = [list(note.to_written(*piece)) for piece in spot.pieces]
     findings = [{"cui": cui, "score": score, "pieces": pieces} for cui in link.cuis]
     return replace(link, score=score, candidates=candidates, findings=findings)

@@ -1,34 +1,40 @@
 """The component that says whether the patient has what a mention names."""
 
-import json
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from spacy.language import Language
+from spacy.pipeline import Pipe
 from spacy.tokens import Doc, Span
+from spacy.training import Example
+from thinc.api import Optimizer, noop
 
-from ..context import Assessment, Target
 from ..context.tables import ContextTables
 from ..errors import ConnormError
+from ..evaluation.facts import Pair, fact_scores, gold_facts_of, read_at
 from ..lang import language_rules
-from ..linking.finding import read, register_extensions, write
+from ..linking.finding import UNLINKED_KEY, register_extensions
 from ..matching.mentions import select_spans
-from ..terminology import Terminology
-from ..terminology.kinds import is_finding
+from ..matching.mentions.gold_facts import has_gold_facts
 from ..text import Text
-from ..text.flags import FLAGS, status_of_flags
+from ..text.flags import FLAGS
 from ..text.phrase_tables import DEFAULT_TABLE, TableSource
 from ..text.shorthand import Shorthand
+from ..training.reader_teacher import ReaderTeacher
 from ..util.storage import State, pack_state, read_state, unpack_state, write_state
 from .normalizer import ConceptNormalizer
-from .shared import components, release_text, text_of
+from .shared import components, in_batches, release_text, text_of
+from .statuses import write_statuses
 from .tokenizer import use_linear_tokenizer
 
 
-class ConceptAssertion:
-    """Says whether the patient has what each mention names. docs/assertion.md has the settings."""
+class ConceptAssertion(Pipe):
+    """Gives each mention its status and attributes. docs/assertion.md has the settings."""
+
+    # spaCy moves the weights of a component that has these two.
+    is_trainable = True
+    model = noop()
 
     def __init__(
         self,
@@ -39,6 +45,7 @@ class ConceptAssertion:
         labels: Sequence[str] | None = None,
         cues: TableSource = DEFAULT_TABLE,
         headings: TableSource = DEFAULT_TABLE,
+        reader: str | None = DEFAULT_TABLE,
     ) -> None:
         rules = language_rules(nlp.lang or "xx")
         if rules.table("cues.tsv") is None and cues in (DEFAULT_TABLE, [DEFAULT_TABLE]):
@@ -49,25 +56,95 @@ class ConceptAssertion:
         self.name = name
         self.spans_key = spans_key
         self.flagged_labels = None if labels is None else frozenset(labels)
-        self.tables = ContextTables(rules, cues, headings)
+        self.tables = ContextTables(rules, cues, headings, reader)
         self._no_shorthand = Shorthand(None, rules)
+        self._teacher = ReaderTeacher(self.tables)
         self._home = nlp
         register_extensions()
 
     def __call__(self, doc: Doc) -> Doc:
+        self._assess([doc])
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        return in_batches(self, self._assess, stream, batch_size)
+
+    def _assess(self, docs: Sequence[Doc]) -> None:
         # A process that unpickled the pipeline has not run its factory.
         register_extensions()
         normalizer, assessor = self._normalizer(), self.tables.assessor
-        spans_key = self.spans_key or (normalizer.spans_key if normalizer else None)
-        spans = [span for span in select_spans(doc, spans_key, self.flagged_labels) if len(span)]
-        if spans:
-            shorthand = normalizer.linker.shorthand if normalizer else self._no_shorthand
-            text = text_of(doc, self.tables, shorthand)
-            targets = [_target(text, span, normalizer) for span in spans]
-            for span, result in zip(spans, assessor.assess(text, targets), strict=True):
-                _write(span, result, text, normalizer)
-        release_text(doc)
-        return doc
+        jobs = [
+            (self._text(doc), spans)
+            for doc in docs
+            if (spans := self._flagged([*self._spans(doc), *doc.spans.get(UNLINKED_KEY, ())]))
+        ]
+        if assessor.reader:
+            assessor.reader.read([text for text, _ in jobs])
+        for text, spans in jobs:
+            write_statuses(text, spans, assessor, normalizer)
+        for doc in docs:
+            release_text(doc)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        from_scratch: bool = False,
+        held_out_share: float = 0.2,
+    ) -> None:
+        """Start a training run, which learns from the examples that have statuses or attributes.
+
+        from_scratch (bool): Start from random weights, and not from the present reader.
+        held_out_share (float): The share of notes on which the result must beat its start.
+        """
+        if not 0 < held_out_share < 1:
+            raise ConnormError(f"held_out_share must be between 0 and 1, not {held_out_share}.")
+        self._teacher = ReaderTeacher(self.tables, from_scratch, held_out_share)
+        for example in get_examples():
+            self._teacher.lessons(example.reference, self._spans)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        loss = self._teacher.update([example.reference for example in examples], self._spans)
+        losses[self.name] = losses.get(self.name, 0.0) + loss
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        self._teacher.step(sgd)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        """The status and the attributes that the gold spans get, where the gold has any."""
+        self._teacher.settle()
+        pairs = []
+        for doc in (example.reference for example in examples):
+            if has_gold_facts(doc):
+                golds = gold_facts_of(doc, self._spans(doc))
+                pairs += map(Pair, golds, read_at(golds, self._text(doc), self.tables.assessor))
+        scores = fact_scores(pairs)
+        return {"status_acc": scores["status"], "attributes_f": scores.get("attributes_f")}
+
+    def _text(self, doc: Doc) -> Text:
+        normalizer = self._normalizer()
+        shorthand = normalizer.linker.shorthand if normalizer else self._no_shorthand
+        return text_of(doc, self.tables, shorthand)
+
+    def _spans(self, doc: Doc) -> list[Span]:
+        normalizer = self._normalizer()
+        return select_spans(doc, self.spans_key or (normalizer and normalizer.spans_key), None)
+
+    def _flagged(self, spans: Iterable[Span]) -> list[Span]:
+        labels = self.flagged_labels
+        return [span for span in spans if len(span) and (labels is None or span.label_ in labels)]
 
     def _normalizer(self) -> ConceptNormalizer | None:
         found = components(self._home, "concept_normalizer")
@@ -87,73 +164,13 @@ class ConceptAssertion:
         return self._restore(unpack_state(bytes_data))
 
     def _state(self) -> State:
-        return {"tables": json.dumps(self.tables.state()).encode()}
+        self._teacher.settle()
+        return self.tables.state()
 
     def _restore(self, state: State) -> Self:
-        self.tables.restore(json.loads(state["tables"]))
+        self.tables.restore(state)
+        self._teacher = ReaderTeacher(self.tables)
         return self
-
-
-def target_of(
-    start: int, end: int, label: str, cuis: Sequence[str], terminology: Terminology | None
-) -> Target:
-    """A mention for the cue rules, which ask about its concepts only where they must."""
-    names, finding = partial(_names, cuis, terminology), partial(_is_finding, cuis, terminology)
-    return Target(start, end, names, partial(finding, label))
-
-
-def _target(text: Text, span: Span, normalizer: ConceptNormalizer | None) -> Target:
-    start, end = text.from_written(span.start_char, span.end_char)
-    cuis = read(span, "cuis") or ()
-    terminology = normalizer.terminology if normalizer and cuis else None
-    return target_of(start, max(end, start + 1), span.label_, cuis, terminology)
-
-
-def _names(cuis: Sequence[str], terminology: Terminology | None) -> list[str]:
-    """Not the added names: training may have taught "palate intact" as one of cleft palate."""
-    if terminology is None:
-        return []
-    return [name for cui in cuis if cui in terminology for name in terminology.own_names(cui)]
-
-
-def _is_finding(cuis: Sequence[str], terminology: Terminology | None, label: str) -> bool:
-    types: list[str] = []
-    if terminology:
-        rows = (terminology.require(cui) for cui in cuis if cui in terminology)
-        types = [name for row in rows for name in terminology.types_of(row)]
-    return is_finding(types or [label])
-
-
-def _write(
-    span: Span, result: Assessment, text: Text, normalizer: ConceptNormalizer | None
-) -> None:
-    """A flag is set where it holds and never cleared, since another component may have set it."""
-    stated = _stated_flags(span, result.section, normalizer) if result.cues else ()
-    cues = [cue for cue in result.cues if cue.kind not in stated]
-    flags = {cue.kind for cue in cues}
-    write(
-        span,
-        status=status_of_flags(flags),
-        section=result.section,
-        sentence_offsets=list(text.to_written(*result.sentence)),
-        cues=[{"kind": kind, **_quoted(text, start, end)} for kind, start, end in cues],
-        **{f"is_{flag}": flag in flags or read(span, f"is_{flag}") for flag in FLAGS},
-    )
-
-
-def _quoted(text: Text, start: int, end: int) -> dict[str, Any]:
-    first, last = text.to_written(start, end)
-    return {"text": text.plain[start:end], "start": first, "end": last}
-
-
-def _stated_flags(
-    span: Span, section: str | None, normalizer: ConceptNormalizer | None
-) -> frozenset[str]:
-    """A code for a family history is true of the patient, so its mention is no relative's."""
-    cui = read(span, "cui")
-    coder = normalizer.linker.note_coder if normalizer and cui else None
-    row = coder.terminology.row(cui) if coder else None
-    return coder.flags_in(row, section) if coder and row is not None else frozenset()
 
 
 @Language.factory(
@@ -163,7 +180,9 @@ def _stated_flags(
         "labels": None,
         "cues": DEFAULT_TABLE,
         "headings": DEFAULT_TABLE,
+        "reader": DEFAULT_TABLE,
     },
+    default_score_weights={"status_acc": None, "attributes_f": None},
     assigns=[f"span._.{name}" for name in ("status", "cues", *(f"is_{flag}" for flag in FLAGS))],
 )
 def make_concept_assertion(
@@ -173,8 +192,9 @@ def make_concept_assertion(
     labels: list[str] | None,
     cues: str | list[str] | None,
     headings: str | list[str] | None,
+    reader: str | None = DEFAULT_TABLE,
 ) -> ConceptAssertion:
     use_linear_tokenizer(nlp)
     return ConceptAssertion(
-        nlp, name, spans_key=spans_key, labels=labels, cues=cues, headings=headings
+        nlp, name, spans_key=spans_key, labels=labels, cues=cues, headings=headings, reader=reader
     )

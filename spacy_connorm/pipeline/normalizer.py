@@ -2,7 +2,6 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain
 from math import isfinite
 from pathlib import Path
@@ -22,7 +21,8 @@ from ..linking.editor import Editor
 from ..linking.finding import register_extensions
 from ..linking.linker import Linker
 from ..linking.result import Link
-from ..linking.spots import Spot, joined, weighed
+from ..linking.search import NoteSearch
+from ..linking.spots import joined
 from ..matching.mentions import (
     Mention,
     Place,
@@ -48,7 +48,6 @@ logger = logging.getLogger("spacy_connorm")
 
 # spaCy cannot save a pipeline whose loss is NaN, so a step that diverged reports this.
 _DIVERGED = 1e9
-_LIKELIEST = 0.5
 
 
 class ConceptNormalizer(TrainablePipe):
@@ -204,19 +203,10 @@ class ConceptNormalizer(TrainablePipe):
             if is_last:
                 release_text(doc)
 
-    def link_spots(self, notes: Sequence[Text], spots: Sequence[list[Spot]]) -> list[list[Link]]:
-        """Link what the spotter has found. `predict` applies the threshold to the whole score."""
-        documents = []
-        for note, own in zip(notes, spots, strict=True):
-            mentions = self._mentions_at(note, [spot.place for spot in own], note.known_long_forms)
-            documents.append(
-                [replace(m, types=frozenset([m.label])) if m.label else m for m in mentions]
-            )
-        links = passes.link(self.linker, documents, _LIKELIEST if self._limit else self.threshold)
-        return [
-            [weighed(*pair, note, self.terminology) for pair in zip(own, theirs, strict=True)]
-            for note, own, theirs in zip(notes, spots, links, strict=True)
-        ]
+    def search(self, types: frozenset[str] | None) -> NoteSearch:
+        """The search of raw text for this terminology's concepts, or those of some types."""
+        reader, own = tables_of(self._home).reader, frozenset(self.editor.edits.added_concepts)
+        return NoteSearch(self.linker, self._mentions_at, reader, types, self.threshold, own)
 
     @property
     def _limit(self) -> float:
@@ -383,11 +373,13 @@ class ConceptNormalizer(TrainablePipe):
         return self._mentions_at(text, places, dict(from_scispacy(doc, spans)))
 
     def _mentions_at(
-        self, text: Text, places: Sequence[Place], long_forms: Mapping[str, str]
+        self, text: Text, places: Sequence[Place], long_forms: Mapping[str, str] = {}
     ) -> list[Mention]:
         extents, abbreviations = [place.extent for place in places], Abbreviations({})
         if self.expand_abbreviations:
-            abbreviations = Abbreviations.defined_in(text.plain, extents, long_forms)
+            abbreviations = Abbreviations.defined_in(
+                text.plain, extents, long_forms or text.known_long_forms
+            )
         context = self.linker.context_size
         mentions = [read_mention(text, place, abbreviations, context) for place in places]
         if mentions and self.linker.note_coder:

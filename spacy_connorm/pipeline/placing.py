@@ -9,20 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
-from ..linking.result import Link
-from ..linking.spots import Spot
+from ..linking.search import Linked
+from ..text import Text
 
 _BY_TOKEN = ("TAG", "POS", "MORPH", "LEMMA", "DEP")
 # spaCy walks the whole Doc for each split, so a long one gets only this many splits times tokens.
 _SPLITTING_BUDGET = 50_000_000
-
-
-class Linked(NamedTuple):
-    """A spot with its link, and its concept's label. The dictionary method leaves the linking."""
-
-    spot: Spot
-    link: Link | None
-    label: str
 
 
 FlagsOf = Callable[[Sequence[Linked]], Sequence[Hashable]]
@@ -36,9 +28,19 @@ class Cover(NamedTuple):
     findings: list[Linked]
 
 
+def apart(findings: Iterable[Linked]) -> list[Cover]:
+    """A span for each finding."""
+    return [Cover(finding.spot.start, finding.spot.end, [finding]) for finding in findings]
+
+
+def as_written(spans: Iterable[Cover], note: Text) -> list[Cover]:
+    """The same with the offsets of the Doc."""
+    return [Cover(*note.to_written(start, end), findings) for start, end, findings in spans]
+
+
 def covers(findings: Sequence[Linked], flags_of: FlagsOf) -> list[Cover]:
     """One span for findings that overlap, if they have the same flags."""
-    groups = list(_overlapping(Cover(*f.spot[:2], [f]) for f in findings))
+    groups = list(_overlapping(apart(findings)))
     joined = [finding for group in groups if len(group.findings) > 1 for finding in group.findings]
     flags = iter(flags_of(joined) if joined else ())
     found = []
@@ -85,7 +87,6 @@ def on_tokens(doc: Doc, spans: Sequence[Cover], may_overlap: bool) -> list[Cover
     """The same with token numbers for offsets. Spans of the same tokens become one."""
     if not spans:
         return []
-    _split_tokens(doc, sorted({edge for span in spans for edge in span[:2]}))
     starts = doc.to_array("IDX").tolist()
     placed: dict[tuple[int, int], list[Linked]] = defaultdict(list)
     for start, end, findings in spans:
@@ -94,8 +95,10 @@ def on_tokens(doc: Doc, spans: Sequence[Cover], may_overlap: bool) -> list[Cover
     return found if may_overlap else list(_overlapping(found))
 
 
-def _split_tokens(doc: Doc, edges: Sequence[int]) -> None:
+def split_tokens(doc: Doc, spans: Sequence[Cover]) -> None:
     """Split where an edge lies inside a token, unless earlier work rests on the tokens."""
+    if not (edges := sorted({edge for span in spans for edge in span[:2]})):
+        return
     starts, lengths = doc.to_array(["IDX", "LENGTH"]).astype(int).T
     tokens = starts.searchsorted(edges, "right") - 1
     cuts: dict[int, list[int]] = defaultdict(list)

@@ -1,10 +1,13 @@
 """What the components of one pipeline share, so that a Doc is analysed once."""
 
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from spacy.language import Language
+from spacy.pipeline import Pipe
 from spacy.tokens import Doc
+from spacy.util import minibatch
 
 from ..context.tables import ContextTables, shipped_tables
 from ..lang import language_rules
@@ -38,3 +41,16 @@ def text_of(doc: Doc, tables: ContextTables, shorthand: Shorthand) -> Text:
 def release_text(doc: Doc) -> None:
     """The last component calls this, since users may keep many Docs."""
     _TEXTS.pop(doc, None)
+
+
+def in_batches(
+    component: Pipe, process: Callable[[list[Doc]], None], stream: Iterable[Doc], size: int
+) -> Iterator[Doc]:
+    """`Pipe.pipe`, for a component that works on a whole batch at once."""
+    for docs in minibatch(stream, size):
+        try:
+            process(docs)
+        except Exception as error:
+            component.get_error_handler()(component.name, component, docs, error)
+        else:
+            yield from docs

@@ -7,20 +7,18 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example
-from spacy.util import minibatch
 
 from ..errors import ConnormError
-from ..linking.result import Link
-from ..linking.spots import Spot, find_spots
-from ..matching.mentions import Place, gold_ids, gold_spans, listed_concepts
-from ..matching.spotting.types import clinical_type
+from ..linking.finding import UNLINKED_KEY, register_extensions, write
+from ..linking.search import Linked
+from ..matching.mentions import NIL, Place, gold_ids, gold_spans, listed_concepts
 from ..text import Text
 from ..training.finding import AnnotatedNote
-from .assertion import target_of
 from .handover import hand_over
 from .normalizer import ConceptNormalizer
-from .placing import Cover, Linked, covers, on_tokens
-from .shared import tables_of
+from .placing import Cover, apart, as_written, covers, on_tokens, split_tokens
+from .shared import in_batches, tables_of
+from .statuses import target_of
 
 _UNTYPED_LABEL = "CONCEPT"
 _METHODS = (None, "finder", "dictionary")
@@ -75,13 +73,7 @@ class ConceptSpotter(Pipe):
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in minibatch(stream, batch_size):
-            try:
-                self._spot(docs)
-            except Exception as error:
-                self.get_error_handler()(self.name, self, docs, error)
-            else:
-                yield from docs
+        return in_batches(self, self._spot, stream, batch_size)
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
@@ -102,18 +94,23 @@ class ConceptSpotter(Pipe):
         """The finder is fitted on all that it has been shown, at the next evaluation or save."""
         for doc in (example.reference for example in examples):
             normalizer = self._find_normalizer(doc)
-            spans = gold_spans(
-                doc, self.spans_key or normalizer.spans_key, normalizer.linked_labels
-            )
+            spans = self._gold_spans(doc, normalizer)
             # A list of phrases has nothing to say about finding them.
             if self._uses_finder(normalizer) and not any(len(span) == len(doc) for span in spans):
-                note = normalizer.text(doc)
-                marked = [(tuple(Place.of(span, note).pieces), gold_ids(span)) for span in spans]
                 normalizer.trainer.finding.observe(
-                    AnnotatedNote(note, marked, listed_concepts(doc)),
+                    self.annotated(doc, normalizer),
                     normalizer.gold(doc, with_overlaps=True),
-                    self.types,
+                    normalizer.search(self.types),
                 )
+
+    def annotated(self, doc: Doc, normalizer: ConceptNormalizer) -> AnnotatedNote:
+        """A gold Doc as the finder learns from it."""
+        note, spans = normalizer.text(doc), self._gold_spans(doc, normalizer)
+        marked = [(tuple(Place.of(span, note).pieces), gold_ids(span)) for span in spans]
+        return AnnotatedNote(note, marked, listed_concepts(doc))
+
+    def _gold_spans(self, doc: Doc, normalizer: ConceptNormalizer) -> list[Span]:
+        return gold_spans(doc, self.spans_key or normalizer.spans_key, normalizer.linked_labels)
 
     def _uses_finder(self, normalizer: ConceptNormalizer) -> bool:
         """The finder's model knows English, so other languages get the dictionary method."""
@@ -123,50 +120,43 @@ class ConceptSpotter(Pipe):
 
     def _spot(self, docs: Sequence[Doc]) -> None:
         normalizer = self._find_normalizer(docs[0])
-        spans_key, uses_finder = (
-            self.spans_key or normalizer.spans_key,
-            self._uses_finder(normalizer),
-        )
+        spans_key = self.spans_key or normalizer.spans_key
         with normalizer.linker.lock:
             notes = list(map(normalizer.text, docs))
             taken = [
                 [Place.of(ent, note).extent for ent in (() if spans_key else doc.ents)]
                 for doc, note in zip(docs, notes, strict=True)
             ]
-            spots = find_spots(
-                normalizer.linker, notes, taken, self.types, normalizer.threshold, not uses_finder
+            search, uses_finder = normalizer.search(self.types), self._uses_finder(normalizer)
+            found = search(notes, taken) if uses_finder else search.literal(notes, taken)
+        for doc, note, own in zip(docs, notes, found, strict=True):
+            linked = [finding for finding in own if not finding.is_unlinked]
+            spans = (
+                apart(linked)
+                if spans_key
+                else covers(linked, partial(self._flags, note, normalizer))
             )
-            links = normalizer.link_spots(notes, spots) if uses_finder else None
-        for number, (doc, note) in enumerate(zip(docs, notes, strict=True)):
-            own = links[number] if links else [None] * len(spots[number])
-            found = [
-                self._linked(*pair, normalizer) for pair in zip(spots[number], own, strict=True)
-            ]
-            if spans_key or not uses_finder:
-                spans = [Cover(*finding.spot[:2], [finding]) for finding in found]
-            else:
-                spans = covers(found, partial(self._flags, note, normalizer))
-            written = [Cover(*note.to_written(start, end), own) for start, end, own in spans]
-            self._add(doc, spans_key, on_tokens(doc, written, bool(spans_key)), normalizer.name)
+            spans = as_written(spans, note)
+            unlinked = as_written(apart([finding for finding in own if finding.is_unlinked]), note)
+            split_tokens(doc, [*spans, *unlinked])
+            self._add(doc, spans_key, on_tokens(doc, spans, bool(spans_key)), normalizer.name)
+            if uses_finder and search.has_choice:
+                self._add_unlinked(doc, on_tokens(doc, unlinked, may_overlap=True))
 
-    def _linked(self, spot: Spot, link: Link | None, normalizer: ConceptNormalizer) -> Linked:
-        """Unless a label is set, it is the clinical type, where the terminology has those."""
-        dictionary, kind = normalizer.linker.dictionary, spot.type
-        if link and link.cui:
-            kind = clinical_type(dictionary, dictionary.terminology.require(link.cui))
-        return Linked(spot, link, self.label or kind or _UNTYPED_LABEL)
+    def _label(self, finding: Linked) -> str:
+        return self.label or finding.type or _UNTYPED_LABEL
 
     def _flags(
         self, note: Text, normalizer: ConceptNormalizer, findings: Sequence[Linked]
     ) -> list[frozenset[str]]:
         """What findings must have in common to share a span."""
         targets = [
-            target_of(*spot[:2], label, link.cuis if link else (), normalizer.terminology)
-            for spot, link, label in findings
+            target_of(*spot[:2], kind, link.cuis if link else (), normalizer.terminology)
+            for spot, link, kind, _ in findings
         ]
         assessments = tables_of(self._home).assessor.assess(note, targets)
         return [
-            frozenset([finding.label, *(cue.kind for cue in own.cues)])
+            frozenset([self._label(finding), own.status, *own.flags])
             for finding, own in zip(findings, assessments, strict=True)
         ]
 
@@ -179,7 +169,7 @@ class ConceptSpotter(Pipe):
         else:
             existing = {(span.start, span.end) for span in doc.spans.get(spans_key, ())}
             new = [own for own in found if own[:2] not in existing]
-        spans = [Span(doc, start, end, findings[0].label) for start, end, findings in new]
+        spans = [Span(doc, start, end, self._label(findings[0])) for start, end, findings in new]
         if spans_key is None:
             doc.set_ents(spans, default="unmodified")
         elif spans_key in doc.spans:
@@ -188,6 +178,15 @@ class ConceptSpotter(Pipe):
             doc.spans[spans_key] = spans
         for span, cover in zip(spans, new, strict=True):
             hand_over(span, [own.link for own in cover.findings if own.link], normalizer)
+
+    def _add_unlinked(self, doc: Doc, found: Sequence[Cover]) -> None:
+        register_extensions()
+        doc.spans[UNLINKED_KEY] = [
+            Span(doc, start, end, self._label(finding), NIL) for start, end, [finding, *_] in found
+        ]
+        for span, cover in zip(doc.spans[UNLINKED_KEY], found, strict=True):
+            if link := cover.findings[0].link:
+                write(span, cuis=[], candidates=link.candidates)
 
     def _find_normalizer(self, doc: Doc) -> ConceptNormalizer:
         choices = self.listener_map

@@ -18,6 +18,10 @@ PRESENT, RESOLVED, ALLERGY, PLANNED, STOPPED = (
 )
 STATUSES = (PRESENT, NEGATED, RESOLVED, UNCERTAIN, HYPOTHETICAL, ALLERGY, FAMILY, PLANNED, STOPPED)
 
+# What is present, planned or stopped has no flag.
+FLAG_OF_STATUS = {flag: flag for flag in ABSENT} | {RESOLVED: NEGATED, ALLERGY: HYPOTHETICAL}
+_BY_PRECEDENCE = (FAMILY, RESOLVED, STOPPED, NEGATED, ALLERGY, PLANNED, HYPOTHETICAL, UNCERTAIN)
+
 # medspaCy's categories, so that its rules can be saved as a table.
 _OTHER_NAMES = {
     "negated_existence": NEGATED,
@@ -36,6 +40,6 @@ def read_kind(cell: str, allowed: tuple[str, ...] = FLAGS) -> str:
     return name
 
 
-def status_of_flags(flags: Collection[str]) -> str:
-    """What is denied of a relative is still the relative's."""
-    return next((f for f in (FAMILY, NEGATED, HYPOTHETICAL, UNCERTAIN) if f in flags), PRESENT)
+def status_of_flags(kinds: Collection[str]) -> str:
+    """The status that cues of these kinds give. What is denied of a relative is the relative's."""
+    return next((status for status in _BY_PRECEDENCE if status in kinds), PRESENT)

@@ -20,7 +20,7 @@ from ..ranking.softmax import Table
 from ..ranking.tallies import Tallies
 from ..text import Text
 
-_UNKNOWN = -1
+UNKNOWN = -1
 _BARS = np.arange(0.2, 0.71, 0.05).round(2).tolist()
 # A proposal with the right concept must share this much of its words with the mention.
 _LEAST_SHARED = 0.3
@@ -105,7 +105,7 @@ class FinderData:
         for own in rounds:
             keys = keys_of(own.contenders, self.linker.dictionary).tolist()
             for text, row, label in zip(own.texts.tolist(), keys, own.labels.tolist(), strict=True):
-                for key in row if label != _UNKNOWN else ():
+                for key in row if label != UNKNOWN else ():
                     records[text][key] = records[text].get(key, False) or label == 1
         return records
 
@@ -134,7 +134,7 @@ class FinderData:
             chances = own.contenders.most_specific(chance(scores))
             for row in choose(own.contenders.overlaps, chances, bar):
                 answer = own.contenders.items[row].name.answer
-                (excused if own.labels[row] == _UNKNOWN else found)[own.texts[row]].update(answer)
+                (excused if own.labels[row] == UNKNOWN else found)[own.texts[row]].update(answer)
         counts = []
         for number, text in enumerate(self.texts):
             gold = text.concepts
@@ -189,7 +189,7 @@ def _known(
 ) -> tuple[Table, np.ndarray]:
     tables = [Table.of_columns(columns) for columns, _, _ in parts]
     labels, texts = (np.concatenate([part[at] for part in parts]) for at in (1, 2))
-    kept = (labels != _UNKNOWN) & used[texts]
+    kept = (labels != UNKNOWN) & used[texts]
     return Table(tables[0].names, np.vstack([table.values for table in tables])[kept]), labels[kept]
 
 
@@ -209,10 +209,10 @@ def _labels(evidence: Evidence, rows: np.ndarray, text: RawText, passage: int) -
         shared = Counter(place for at in positions for place in used.get(at, ()))
         fits = {place: 2 * n / (len(positions) + sizes[place]) for place, n in shared.items()}
         if answer is None:
-            labels[[place for place in fits if labels[place] == 0]] = _UNKNOWN
+            labels[[place for place in fits if labels[place] == 0]] = UNKNOWN
         for wanted in _alternatives(answer):
             if same := [place for place in fits if answers[place] == wanted]:
-                labels[[place for place in same if labels[place] == 0]] = _UNKNOWN
+                labels[[place for place in same if labels[place] == 0]] = UNKNOWN
                 best = max(same, key=lambda p: (fits[p], evidence.columns["cover"][rows[p]]))  # noqa: B023
                 labels[best] = 1 if fits[best] >= _LEAST_SHARED else labels[best]
     return labels
@@ -228,7 +228,7 @@ def _listed_labels(
     evidence: Evidence, rows: np.ndarray, answers: Sequence[Answer], listed: frozenset[int]
 ) -> np.ndarray:
     """Each listed concept is taken to be meant by its best covered proposal."""
-    labels = np.array([_UNKNOWN if own and listed.issuperset(own) else 0 for own in answers], int)
+    labels = np.array([UNKNOWN if own and listed.issuperset(own) else 0 for own in answers], int)
     merits = (
         evidence.columns["cover"] + evidence.columns["literal"] - evidence.columns["gap_weight"] / 4
     )[rows]

@@ -1,4 +1,4 @@
-"""Each case marks its mentions as {text}, and those with flags as {text|flags}."""
+"""The cue rules alone. A case marks a mention as {text}, or with its flags as {text|flags}."""
 
 import re
 
@@ -245,7 +245,7 @@ CASES = {
 @pytest.fixture(scope="module")
 def nlp():
     nlp = spacy.blank("en")
-    nlp.add_pipe("concept_assertion")
+    nlp.add_pipe("concept_assertion", config={"reader": None})
     return nlp
 
 
@@ -294,7 +294,7 @@ def phrases(node, words=()):
 
 def test_no_cue_is_shadowed_by_a_longer_one(nlp):
     """The longest phrase wins, so one that is only an answer must not hide a cue that it holds."""
-    meanings = dict(phrases(nlp.get_pipe("concept_assertion").tables.assessor.cues.trie))
+    meanings = dict(phrases(nlp.get_pipe("concept_assertion").tables.cue_rules.cues.trie))
     reaching = {words for words, m in meanings.items() if {"forward", "either"} & set(m.cues)}
     answers = [words for words, meaning in meanings.items() if set(meaning.cues) == {"answer"}]
     assert ("denies",) in reaching and ("nope",) in answers

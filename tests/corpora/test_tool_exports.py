@@ -4,11 +4,14 @@ import json
 from collections import Counter
 
 import pytest
+import spacy
 from helpers import write
+from spacy.tokens import DocBin
 
 from spacy_connorm import ConnormError
-from spacy_connorm.corpora import read_corpus
+from spacy_connorm.corpora import read_corpus, to_docs
 from spacy_connorm.io.sheets import write_sheet
+from spacy_connorm.matching.mentions.gold_facts import gold_facts
 
 NOTE = "Bad flu and a cold"
 FLU, COLD = {"start": 4, "end": 7}, {"start": 14, "end": 18}
@@ -238,3 +241,44 @@ def test_a_note_is_refused_before_it_is_read_whole(tmp_path):
     write(tmp_path / "a.txt", "flu\n" * 2_500_000)
     with pytest.raises(ConnormError, match="10,000,000 characters or more"):
         read(write(tmp_path / "a.ann", ""))
+
+
+FACTS_NOTE = "No fever. Takes Lasix 40 mg. Had gout. Mother has asthma."
+
+
+def gold_facts_in(source):
+    [doc] = to_docs(spacy.blank("en"), read_corpus(source, Counter()), Counter())
+    [doc] = DocBin().from_bytes(DocBin(docs=[doc]).to_bytes()).get_docs(doc.vocab)
+    facts = gold_facts(doc)
+    return {ent.text: tuple(facts[ent.start_char, ent.end_char]) for ent in doc.ents}
+
+
+EXPECTED_FACTS = {
+    "fever": ("negated", False, {}),
+    "Lasix": ("present", False, {"dose": (22, 27)}),
+    "gout": ("present", True, {}),
+    "asthma": ("family", False, {}),
+}
+
+
+def test_brat_gives_statuses_and_attributes(tmp_path):
+    (tmp_path / "a.txt").write_text(FACTS_NOTE)
+    lines = ["T1\tProblem 3 8\tfever", "T2\tDrug 16 21\tLasix", "T3\tDosage 22 27\t40 mg"]
+    lines += ["T4\tProblem 33 37\tgout", "T5\tProblem 50 56\tasthma", "A1\tNegated T1"]
+    lines += ["A2\tHistorical T4", "A3\tStatus T5 family", "R1\tDosage-Drug Arg1:T3 Arg2:T2"]
+    (tmp_path / "a.ann").write_text("\n".join(lines))
+    assert gold_facts_in(tmp_path) == EXPECTED_FACTS
+
+
+def test_medcat_trainer_gives_statuses_and_attributes(tmp_path):
+    def link(start, end, **meta):
+        named = {name: {"name": name, "value": value} for name, value in meta.items()}
+        return {"cui": "C0000001", "start": start, "end": end, "meta_anns": named}
+
+    links = [link(3, 8, Presence="False"), link(16, 21), link(22, 27), link(33, 37, Time="Past")]
+    links += [link(50, 56, Presence="True", Subject="Other"), link(39, 45, Status="Other")]
+    ends = {"start_entity_start_idx": 16, "start_entity_end_idx": 21, "relation": "dose"}
+    ends |= {"end_entity_start_idx": 22, "end_entity_end_idx": 27}
+    document = {"text": FACTS_NOTE, "annotations": links, "relations": [ends]}
+    (tmp_path / "a.json").write_text(json.dumps({"projects": [{"documents": [document]}]}))
+    assert gold_facts_in(tmp_path / "a.json") == EXPECTED_FACTS | {"Mother": (None, False, {})}

@@ -11,7 +11,7 @@ from ...matching.readings.reading import Priors
 from ...util.storage import State
 
 FOLDER = Path(__file__).parent
-FINDER = FOLDER / "finder.json"
+FINDER, CHOICE = FOLDER / "finder.json", FOLDER / "choice.json"
 HAND_SET = json.loads((FOLDER / "priors.json").read_bytes())
 READING_PRIORS = Priors(**HAND_SET["readings"])
 

@@ -1,0 +1,41 @@
+"""Fit the shipped choice between the finder's spots and the reader's spans.
+
+python scripts/fit_choice.py corpus/notes/train.spacy
+
+Run it after changing the reader, the finder, the decision or `clinical`. It takes only the notes
+that were held out from the reader, which is too sure of the others.
+"""
+
+from pathlib import Path
+
+import typer
+
+from spacy_connorm.corpora import read_docs
+from spacy_connorm.pipeline.loading import find_normalizer, new_pipeline
+from spacy_connorm.ranking.choice_model import ChoiceModel
+from spacy_connorm.ranking.network import Schedule
+from spacy_connorm.ranking.weights import CHOICE
+from spacy_connorm.training.choice_fit import contests, fit_choice
+from spacy_connorm.training.finding import raw_text
+
+# As in project.yml's command for the reader.
+HELD_OUT_SHARE = 0.08
+SCHEDULE = Schedule(steps=1500, learn_rate=0.01, pull=3.0)
+BAR = 0.4
+
+
+def main(corpus: Path):
+    nlp = new_pipeline({"terminology": "clinical", "transformers": False})
+    normalizer, spotter = find_normalizer(nlp), nlp.get_pipe("concept_spotter")
+    docs = read_docs(corpus, nlp.vocab)
+    texts = [
+        raw_text(spotter.annotated(doc, normalizer), gold, normalizer.linker.dictionary)
+        for doc in docs
+        if (gold := normalizer.gold(doc)).is_held_out(HELD_OUT_SHARE)
+    ]
+    network = fit_choice(contests(normalizer.search(None), texts), SCHEDULE, None)
+    CHOICE.write_bytes(ChoiceModel(network, BAR).to_bytes().replace(b"], ", b"],\n") + b"\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)

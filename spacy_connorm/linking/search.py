@@ -1,0 +1,160 @@
+"""The path from notes to their linked findings. Prediction and the choice's fit both take it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ..context.reader import Reader
+from ..index.view import Hidden
+from ..matching.mentions import Mention, Place
+from ..matching.spotting.types import clinical_conventions, clinical_type
+from ..ranking.softmax import Table
+from ..text import Text
+from ..text.edited import Offsets
+from .cache import Cache
+from .choice import Entrant, choice_features, choose, with_readers_spans
+from .linker import Linker
+from .passes import run
+from .result import Link
+from .spots import Spot, find_spots, finders_share, weighed
+
+_LOWEST_BAR = 0.05
+# The finder's spots from this score on take part in the choice.
+_LOWEST_ENTRANT = 0.15
+_LIKELIEST = 0.5
+
+
+class Linked(NamedTuple):
+    """A spot with its link, and its concept's clinical type.
+
+    link: None for the dictionary method, which leaves the linking to the normalizer.
+    is_unlinked: Whether the reader takes it for a mention, and no concept fits.
+    """
+
+    spot: Spot
+    link: Link | None
+    type: str
+    is_unlinked: bool = False
+
+
+@dataclass
+class NoteSearch:
+    """One spotter's search, with its normalizer's parts and settings.
+
+    mentions_at: Gives the mentions at some places of a note.
+    threshold: The normalizer's. One under the usual bar lets more findings through.
+    own_concepts: The IDs that the user added, of which the reader can know nothing.
+    """
+
+    linker: Linker
+    mentions_at: Callable[[Text, Sequence[Place]], list[Mention]]
+    reader: Reader | None
+    types: frozenset[str] | None
+    threshold: float | None
+    own_concepts: frozenset[str]
+
+    @property
+    def has_choice(self) -> bool:
+        """Whether the reader's spans count. It knows only the four clinical types."""
+        return bool(self.reader and clinical_conventions(self.linker.dictionary))
+
+    def literal(
+        self, notes: Sequence[Text], taken: Sequence[Sequence[Offsets]]
+    ) -> list[list[Linked]]:
+        spots = find_spots(self.linker, notes, taken, self.types, None)
+        return [[Linked(spot, None, spot.type) for spot in own] for own in spots]
+
+    def __call__(
+        self, notes: Sequence[Text], taken: Sequence[Sequence[Offsets]]
+    ) -> list[list[Linked]]:
+        """Each note's findings. `taken` has the offsets of its earlier entities."""
+        if self.has_choice:
+            return [
+                list(self._chosen(note, *own))
+                for note, own in zip(notes, self.entrants(notes, taken), strict=True)
+            ]
+        spots = find_spots(
+            self.linker, notes, taken, self.types, self._bar(self.linker.finder.model.bar)
+        )
+        return [
+            [self._linked(note, own, finders_share(*own)) for own in entrants]
+            for note, entrants in zip(notes, self._with_links(notes, spots, ()), strict=True)
+        ]
+
+    def entrants(
+        self,
+        notes: Sequence[Text],
+        taken: Sequence[Sequence[Offsets]],
+        hidden: Sequence[Hidden] = (),
+    ) -> Iterator[tuple[list[Entrant], Table]]:
+        """Each note's entrants for the choice, with their features.
+
+        hidden: For training, what each note must not see of the dictionary.
+        """
+        assert self.reader
+        readings, joined = self.reader.read(notes), []
+        spots = find_spots(self.linker, notes, taken, self.types, _LOWEST_ENTRANT, hidden)
+        for number, (note, reading) in enumerate(zip(notes, readings, strict=True)):
+            closed = np.zeros(len(note.plain), bool)
+            for start, end in chain(note.titles, taken[number]):
+                closed[start:end] = True
+            own = with_readers_spans(spots[number], reading, note, closed, self.types)
+            joined.append([s for s in own if not self.linker.dictionary.is_no_mention(s.words)])
+        terminology = self.linker.dictionary.terminology
+        for note, reading, linked in zip(
+            notes, readings, self._with_links(notes, joined, hidden), strict=True
+        ):
+            entrants = [own for own in linked if not self._is_unspotted(own.link)]
+            yield entrants, choice_features(entrants, reading, note, terminology)
+
+    def _chosen(self, note: Text, entrants: list[Entrant], rows: Table) -> Iterator[Linked]:
+        if not entrants:
+            return
+        model = self.linker.finder.choice
+        scores = model.scores(rows)
+        for row, (spot, link) in enumerate(entrants):
+            if spot.score and (spot.score == 1 or self._is_beyond_the_reader(link)):
+                scores[row] = spot.score * link.score
+        chosen, unlinked = choose(entrants, scores, rows, self._bar(model.bar))
+        for row in sorted(chosen + unlinked):
+            spot, link = entrants[row]
+            if row in unlinked:
+                yield Linked(spot, link, spot.type, is_unlinked=True)
+            else:
+                yield self._linked(note, entrants[row], scores[row] / link.score)
+
+    def _is_beyond_the_reader(self, link: Link) -> bool:
+        return link.cui in self.own_concepts
+
+    def _is_unspotted(self, link: Link) -> bool:
+        wanted = self.linker.finder.wanted(self.linker.dictionary, self.types)
+        return not all(wanted[self.linker.dictionary.terminology.require(cui)] for cui in link.cuis)
+
+    def _bar(self, usual: float) -> float:
+        return min(usual, max(_LOWEST_BAR, self.threshold or 1))
+
+    def _with_links(
+        self, notes: Sequence[Text], spots: Sequence[list[Spot]], hidden: Sequence[Hidden]
+    ) -> list[list[Entrant]]:
+        """The normalizer applies its threshold later, to the whole score."""
+        linker, documents = self.linker, []
+        for note, own in zip(notes, spots, strict=True):
+            mentions = self.mentions_at(note, [spot.place for spot in own])
+            documents.append(
+                [replace(m, types=frozenset([m.label])) if m.label else m for m in mentions]
+            )
+        traces = chain(*run(linker, documents, Cache() if hidden else linker.cache, hidden))
+        has_limit = linker.finder.least_score if self.threshold is None else self.threshold
+        threshold = _LIKELIEST if has_limit else self.threshold
+        links = iter(linker.to_links([trace.verdict for trace in traces], threshold))
+        return [list(map(Entrant, own, islice(links, len(own)))) for own in spots]
+
+    def _linked(self, note: Text, entrant: Entrant, scale: float) -> Linked:
+        (spot, link), dictionary = entrant, self.linker.dictionary
+        kind = spot.type
+        if link.cui:
+            kind = clinical_type(dictionary, dictionary.terminology.require(link.cui))
+        return Linked(spot, weighed(spot, link, scale, note, dictionary.terminology), kind)

@@ -1,0 +1,62 @@
+import pytest
+
+from spacy_connorm.context.attributes import parsed
+
+
+@pytest.mark.parametrize(
+    ("key", "marked", "fields"),
+    [
+        ("dose", "[40 mg]", {"number": 40, "unit": "mg"}),
+        ("dose", "[0.5mcg/kg/min]", {"number": 0.5, "unit": "ug/kg/min"}),
+        ("dose", "[50,000 units]", {"number": 50000, "unit": "U"}),
+        ("dose", "[two puffs]", {"number": 2, "unit": "{puff}"}),
+        ("dose", "[81-mg]", {"number": 81, "unit": "mg"}),
+        ("dose", "[125 mL an hour]", {"number": 125, "unit": "mL/h"}),
+        ("dose", "[20]", {"number": 20}),
+        ("dose", "[1-2 tablets]", {}),
+        ("dose", "[one to two tablets]", {}),
+        ("dose", "[5/325 mg]", {}),
+        ("dose", "[sliding scale]", {}),
+        ("value", "[3.1]", {"number": 3.1}),
+        ("value", "[-2.5]", {"number": -2.5}),
+        ("value", "[<0.01]", {"number": 0.01, "comparator": "<"}),
+        ("value", "was < [0.01]", {"number": 0.01, "comparator": "<"}),
+        ("value", "[greater than 60]", {"number": 60, "comparator": ">"}),
+        ("value", "is greater than [60]", {"number": 60, "comparator": ">"}),
+        ("value", "[136/80]", {}),
+        ("value", "[136]/80", {}),
+        ("value", "[55] to 60", {}),
+        ("value", "[2+]", {}),
+        ("value", "[90s]", {}),
+        ("value", "[3,4]", {}),
+        ("value", "[negative]", {}),
+        ("unit", "[mg/dl]", {"unit": "mg/dL"}),
+        ("unit", "[µmol/L]", {"unit": "umol/L"}),
+        ("unit", "[K/uL]", {"unit": "10*3/uL"}),
+        ("unit", "[beats per minute]", {"unit": "/min"}),
+        ("unit", "[/mm³]", {"unit": "/uL"}),
+        ("unit", "[mm Hg]", {"unit": "mm[Hg]"}),
+        ("unit", "[degrees]", {}),
+        ("unit", "[K]", {}),
+        ("frequency", "[b.i.d.]", {"times_a_day": 2}),
+        ("frequency", "[three times a day]", {"times_a_day": 3}),
+        ("frequency", "[twice daily]", {"times_a_day": 2}),
+        ("frequency", "[a day]", {"times_a_day": 1}),
+        ("frequency", "[q.6h.]", {"times_a_day": 4}),
+        ("frequency", "[every eight hours]", {"times_a_day": 3}),
+        ("frequency", "[6 hourly]", {"times_a_day": 4}),
+        ("frequency", "[weekly]", {"times_a_day": 0.1429}),
+        ("frequency", "[q4-6h]", {}),
+        ("frequency", "[q6h prn]", {}),
+        ("frequency", "[every other week]", {}),
+        ("route", "[p.o.]", {"name": "oral"}),
+        ("route", "[via G-tube]", {"name": "enteral"}),
+        ("route", "[injection]", {}),
+        ("side", "[L]", {"name": "left"}),
+        ("side", "[bilaterally]", {"name": "bilateral"}),
+        ("side", "[contralateral]", {}),
+    ],
+)
+def test_what_is_certain_is_parsed_and_nothing_is_guessed(key, marked, fields):
+    text = marked.replace("[", "").replace("]", "")
+    assert parsed(key, text, marked.index("["), marked.index("]") - 1) == fields
