@@ -2,9 +2,9 @@
 
 import csv
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import srsly
+from labelled_notes import LABELS, texts_in
 from prepare_corpus import DISORDERS
 
 from spacy_connorm.corpora import read_corpus
@@ -17,16 +17,22 @@ UNCLEAR_TYPES = {"T033", "T034", "T201", "T032", "T039", "T040", "T041", "T042",
 
 
 def model_labelled(dictionary, data):
-    """Sections of real notes (MTS-Dialog), which the table names, and invented texts."""
+    """Sections of real notes (MTS-Dialog), which a table names, vignettes and invented texts."""
     rows = srsly.read_gzip_jsonl(data / "notes/mts-dialog-sections.jsonl.gz")
     sections = {row["id"]: row["text"] for row in rows}
-    lines = read_lines(Path(__file__).with_name("sentences.tsv"))
-    for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE):
-        mentions = []
-        for offsets, cui in (finding.split("=") for finding in row["findings"].split()):
-            pieces = tuple(tuple(map(int, piece.split("-"))) for piece in offsets.split(","))
-            mentions.append(Marked(pieces, dictionary.answer_for([cui])))
-        yield sections.get(row["section"]) or row["text"].replace("\\n", "\n"), mentions
+    for path in sorted(LABELS.glob("phenotypes/*.tsv")):
+        for row in csv.DictReader(read_lines(path), delimiter="\t", quoting=csv.QUOTE_NONE):
+            mentions = []
+            for offsets, cui in (finding.split("=") for finding in row["findings"].split()):
+                pieces = tuple(tuple(map(int, piece.split("-"))) for piece in offsets.split(","))
+                mentions.append(Marked(pieces, dictionary.answer_for([cui])))
+            yield sections.get(row.get("section")) or row["text"].replace("\\n", "\n"), mentions
+    for row in srsly.read_jsonl(LABELS / "phenotypes/vignettes.jsonl"):
+        mentions = [
+            Marked(tuple(map(tuple, own["pieces"])), dictionary.answer_for([own["id"]]))
+            for own in row["findings"]
+        ]
+        yield texts_in(data)[f"{row['source']}-{row['id']}"], mentions
 
 
 def medmentions(dictionary, data):

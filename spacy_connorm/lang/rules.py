@@ -76,8 +76,6 @@ class LanguageRules:
     end_of_details: Callable[[str, int], int] = lambda text, position: position
 
     # What the words around a name make of it. lang/en/senses.py explains each.
-    substance_role: Callable[[str, str, str], str | None] = lambda before, written, after: None
-    is_no_problem: Callable[[str, int, int], bool] = lambda text, start, end: False
     is_treatment_word: Callable[[str], bool] = lambda word: False
     names_a_treatment: Callable[[str], bool] = lambda key: False
     follows_a_barrier: Callable[[str, int, int], bool] = lambda text, start, end: False

@@ -17,7 +17,6 @@ from ..matching.spotting.filters import wanted_concepts
 from ..matching.spotting.names import NameCache
 from ..matching.spotting.passages import Passage
 from ..matching.spotting.proposals import Proposer
-from ..matching.spotting.strictness import keeps_to_its_name, with_sure_names
 from ..matching.spotting.surroundings import Columns
 from ..matching.spotting.word_matches import WordMatcher
 from ..matching.spotting.words import WordBatch
@@ -121,7 +120,7 @@ class Finder:
         ):
             read = read_sentences(ranker, contenders, dictionary, rows, logits)
             logits[rows] = read.values @ [model.with_ranker[name] for name in read.names]
-        scores = with_sure_names(contenders, contenders.most_specific(chance(logits)), model.bar)
+        scores = contenders.most_specific(chance(logits))
         scores, items = _with_added_names(contenders, scores), contenders.items
         return [
             Choice(items[row], scores.item(row), [(items[r], scores.item(r)) for r in rivals])
@@ -195,7 +194,7 @@ class Finder:
 def contend(evidence: Evidence, alone: Network) -> tuple[Contenders, Columns]:
     """The proposals that have a chance, with their own features and those from their rivals."""
     chances = chance(alone.logits(Table.of_columns(evidence.columns)))
-    is_kept = ((chances >= _LOWEST_CHANCE) | evidence.is_literal) & keeps_to_its_name(evidence)
+    is_kept = (chances >= _LOWEST_CHANCE) | evidence.is_literal
     is_kept &= ~straddles_a_list(evidence, chances)
     contenders = Contenders(evidence, np.flatnonzero(is_kept))
     own = {name: values[contenders.rows] for name, values in evidence.columns.items()}

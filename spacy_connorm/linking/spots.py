@@ -10,7 +10,7 @@ from ..matching.spotting.contenders import Choice, Pieces
 from ..matching.spotting.extents import end_of_order, with_bracket
 from ..matching.spotting.literal import longest_names
 from ..matching.spotting.passages import in_steps
-from ..matching.spotting.types import type_in_context
+from ..matching.spotting.types import clinical_type
 from ..terminology import Terminology
 from ..text import Text
 from ..text.edited import Offsets
@@ -31,7 +31,7 @@ class Spot(NamedTuple):
     words: What to link: the words as they are written if they spell a name, or else the name.
     score: The probability that they are a mention of that name.
     rivals: The concept, the name and the probability of other readings of these words.
-    type: The clinical type that they have here, if the terminology has those.
+    type: The clinical type that they are taken for, if the terminology has those.
     """
 
     start: int
@@ -71,14 +71,14 @@ def find_spots(
             chosen = finder.choose(evidence, linker.ranker, bar) if bar else longest_names(evidence)
             for choice in chosen:
                 passage = passages[choice.contender.passage]
-                spots[passage.number].append(_spot(linker, choice, passage.note, types))
+                spots[passage.number].append(_spot(linker, choice, passage.note))
         for number in range(len(notes)) if linker.note_coder and bar else ():
             closed = [*notes[number].titles, *taken[number]]
             spots[number] = _with_coded_phrases(linker, notes[number], closed, spots[number], types)
     return [sorted(s for s in own if not dictionary.is_no_mention(s.words)) for own in spots]
 
 
-def _spot(linker: Linker, choice: Choice, note: Text, types: frozenset[str] | None) -> Spot:
+def _spot(linker: Linker, choice: Choice, note: Text) -> Spot:
     _, name, pieces, label, is_literal, core = choice.contender
     text, start = note.plain, pieces[core][0]
     named = with_bracket(text, start, pieces[-1][1])
@@ -95,7 +95,7 @@ def _spot(linker: Linker, choice: Choice, note: Text, types: frozenset[str] | No
         text[start:end] if is_literal else name.text + text[named:end],
         round(choice.score, 4),
         rivals,
-        type_in_context(name, note, start, named, linker.dictionary, types),
+        clinical_type(linker.dictionary, name.answer[0]),
     )
 
 

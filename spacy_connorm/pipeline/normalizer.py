@@ -13,6 +13,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_examples, validate_get_examples
 from thinc.api import Optimizer, noop
 
+from ..context.tables import shipped_tables
 from ..errors import ConnormError
 from ..evaluation import Outcome, scored_spans
 from ..linking import passes, saving
@@ -205,7 +206,8 @@ class ConceptNormalizer(TrainablePipe):
 
     def search(self, types: frozenset[str] | None) -> NoteSearch:
         """The search of raw text for this terminology's concepts, or those of some types."""
-        reader, own = tables_of(self._home).reader, frozenset(self.editor.edits.added_concepts)
+        reader = tables_of(self._home).reader or shipped_tables(self.linker.rules).reader
+        own = frozenset(self.editor.edits.added_concepts)
         return NoteSearch(self.linker, self._mentions_at, reader, types, self.threshold, own)
 
     @property

@@ -21,7 +21,6 @@ _LONGEST_INITIAL = 4
 _UNAMBIGUOUS = 0.9
 _REACH = 12
 _NEXT_WORD = re.compile(r" ([^\W_]+)")
-DECIMAL = re.compile(r":? ?\d+\.\d")
 _LINE_START = re.compile(r"(?:^|\n)[ \t]*$")
 
 
@@ -59,7 +58,7 @@ def is_ruled_out(
     elif is_shorthand:
         letters = written.replace(".", "")
         is_plain = letters.isalnum() and not _is_conspicuous(letters)
-        if is_plain and (is_finding or not _has_a_value(note, start, end)):
+        if is_plain:
             return True
         if _denies(written, name, note.shorthand):
             return True
@@ -77,18 +76,6 @@ def is_ruled_out(
     if is_followed and _ends_in_a_word(words[-2], words[-1], name, rules):
         return True
     return _is_part_of_something_else(note, start, end, is_finding)
-
-
-def role_of(note: Text, start: int, end: int) -> str | None:
-    """Whether the substance at these offsets is a "drug" or a "test", if its sentence tells."""
-    before, after = note.around(start, end, 5 * _REACH)
-    return note.rules.substance_role(before, note.plain[start:end], after)
-
-
-def _has_a_value(note: Text, start: int, end: int) -> bool:
-    """As "Na 131" and "T 37.1" have, and "T 12" has not."""
-    is_measured = role_of(note, start, end) == "test"
-    return is_measured and (end - start > 1 or bool(DECIMAL.match(note.plain, end)))
 
 
 def _denies(written: str, name: Name, shorthand: Shorthand) -> bool:
@@ -130,8 +117,6 @@ def _is_part_of_something_else(note: Text, start: int, end: int, is_finding: boo
     is_heading = text[end : end + 1] == ":" and _LINE_START.search(
         text, max(0, start - _REACH), start
     )
-    if is_heading and not is_finding and _has_a_value(note, start, end):
-        return False
     return bool(is_heading) and max(senses.values(), default=0) < _UNAMBIGUOUS
 
 

@@ -1,8 +1,7 @@
 """The `clinical` terminology, and any other under the `clinical` preset."""
 
 from collections.abc import Sequence
-from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -10,19 +9,11 @@ import numpy as np
 
 from ...io.files import read_lines
 from ...lang import ENGLISH
-from ..presets import CLINICAL_TYPES, DRUG
+from ..presets import CLINICAL_TYPES
 from ..store import Terminology
 from .base import Conventions
 
 VAGUE_TERMS = Path(__file__).parents[2] / "lang/en/vague_terms.txt"
-
-
-class Wording(IntEnum):
-    """How closely a text must follow a concept's name."""
-
-    FREE = 0
-    CLOSE = 1
-    EXACT = 2
 
 
 class Clinical(Conventions):
@@ -43,16 +34,6 @@ class Clinical(Conventions):
         mask = super().unspotted(types_are_chosen)
         mask[self._vague] = True
         return mask
-
-    @cached_property
-    def wordings(self) -> np.ndarray:
-        """Each concept's `Wording`. Only the findings that HPO has are reworded freely."""
-        terminology = self.terminology
-        wordings = np.full(len(terminology), Wording.CLOSE, np.int8)
-        if DRUG in terminology.type_names:
-            wordings[terminology.type_mask(frozenset([DRUG]))] = Wording.EXACT
-        wordings[[cui.startswith("HP:") for cui in terminology.ids]] = Wording.FREE
-        return wordings
 
     def map_answer(self, concepts: tuple[int, ...]) -> tuple[int, ...]:
         parts = self.terminology.concept_ingredients
