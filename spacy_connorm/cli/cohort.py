@@ -9,12 +9,11 @@ from typing import Annotated, TextIO
 import typer
 
 from ..errors import ConnormError
-from ..io.files import plain_suffix
+from ..io.files import JSON_SUFFIXES, plain_suffix
 from ..io.outputs import writing_text
 from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.cohort import Cohort, Criterion, member_rows
 from ..jobs.earlier import is_link_output, read_link_output
-from ..jobs.inputs import JSON_SUFFIXES
 from ..jobs.linking import prepare
 from ..jobs.records import Record, mention_records
 from ..jobs.results import Tally, reported, write_jsonl
@@ -107,7 +106,7 @@ def cohort(
 
 
 def _with_patients(path: Path, encoding: str | None, are_needed: bool) -> Iterator[Record]:
-    for record in read_link_output(path, encoding):
+    for record in read_link_output(path, encoding, None):
         if are_needed and "patient" not in record and not record["error"]:
             raise ConnormError(f"{path} has no patients. Give `connorm link` the --patient-column.")
         yield record

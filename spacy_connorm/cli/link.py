@@ -1,20 +1,21 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import tee
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..errors import ConnormError
-from ..io.files import plain_suffix
+from ..io.files import JSON_SUFFIXES, encodable, plain_suffix
 from ..jobs.columns import write_linked
 from ..jobs.identity import job_identity
-from ..jobs.inputs import JSON_SUFFIXES, is_path
+from ..jobs.inputs import is_path
 from ..jobs.journal import journaled
 from ..jobs.linking import prepare
 from ..jobs.note import Note
 from ..jobs.records import CONTEXT_COLUMNS, Record, mention_records
-from ..jobs.results import Tally, reported
+from ..jobs.results import NOTE_COLUMNS, Tally, reported
 from ..jobs.workers import link_notes
 from ..jobs.xrefs import check_sources
 from ..pages import limited, links_page, write_page
@@ -52,6 +53,9 @@ def link(
         typer.Option("--format", "-f", show_default="table, or as the output is named"),
     ] = None,
     html: Annotated[Path | None, typer.Option(help="Write a page with the notes marked.")] = None,
+    with_text: Annotated[
+        bool, typer.Option("--with-text", help="Also write each note's text, which offsets count.")
+    ] = False,
     processes: Processes = 1,
     assertion: Assertion = None,
     code_system: Annotated[
@@ -75,7 +79,7 @@ def link(
     if column is not None:
         if format or (output and plain_suffix(output) in JSON_SUFFIXES):
             raise ConnormError("--column writes CSV, TSV, xlsx or Parquet, by --output's name.")
-        sheet, terms = notes.terms(column, attrs or html or processes > 1)
+        sheet, terms = notes.terms(column, attrs or html or with_text or processes > 1)
         details = [sheet.column(title) for title in as_list(with_columns or None)]
         nlp = chosen.load()
         set_assertion(nlp, assertion)
@@ -91,13 +95,18 @@ def link(
     prepare(nlp, attributes, is_brief=notes.are_typed and processes == 1)
 
     def linked(some: Iterable[Note]) -> Iterator[Record]:
-        records = link_notes(nlp, some, partial(mention_records, attrs=attributes), processes)
+        some, again = tee(some)
+        found = link_notes(nlp, some, partial(mention_records, attrs=attributes), processes)
+        records = (
+            record | {"note_text": encodable(note.text)} if with_text else record
+            for record, note in zip(found, again, strict=True)
+        )
         return reported(progress(records, "Linking", "notes") if output else records)
 
     tally, titled = Tally(), len(inputs) != 1 or is_path(inputs[0])
     concepts = find_normalizer(nlp).terminology
-    added = CONTEXT_COLUMNS * has_assertion(nlp) + ["patient"] * bool(notes.patient_column)
-    added += ["label"] * has_clinical_types(concepts)
+    added = CONTEXT_COLUMNS * has_assertion(nlp) + NOTE_COLUMNS
+    added += ["label"] * has_clinical_types(concepts) + ["note_text"] * with_text
     check_sources(concepts, sources)
     write = Writer(output, format, concepts, attributes, added, titled, code_system, sources).write
     if html and shown is not None:
@@ -110,6 +119,7 @@ def link(
     elif output and not is_device(output):
         options = {
             "--attrs": attributes,
+            "--with-text": with_text,
             "--threshold": chosen.threshold,
             "--backend": chosen.backend,
         }

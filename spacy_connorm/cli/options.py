@@ -126,7 +126,7 @@ class GivenNotes(Notes):
 
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(help="Text, folders, or text, JSON Lines and table files. Default: stdin."),
+        typer.Argument(help="Text, files or folders. Default: stdin."),
     ] = None
     encoding: Encoding = None
     jsonl_input: Annotated[
@@ -140,6 +140,12 @@ class GivenNotes(Notes):
     ] = None
     patient_column: Annotated[
         str | None, typer.Option(help="The column or JSON key of the patients' IDs.")
+    ] = None
+    date_column: Annotated[
+        str | None, typer.Option(help="The column or JSON key of the notes' dates.")
+    ] = None
+    date_format: Annotated[
+        str | None, typer.Option(help="Their form where it is unclear, such as %m/%d/%Y.")
     ] = None
 
     def terms(self, column: str, has_other_options: object) -> tuple[Sheet, int]:

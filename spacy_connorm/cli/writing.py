@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import TextIO
 
 from ..errors import ConnormError
-from ..io.files import plain_suffix
+from ..io.files import JSON_SUFFIXES, plain_suffix
 from ..io.outputs import writing_text
 from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.fhir import conditions
-from ..jobs.inputs import JSON_SUFFIXES
 from ..jobs.omop import NOTE_NLP_TYPES, note_nlp_rows
 from ..jobs.records import Record, attr_cells, attribute_words, status_words
 from ..jobs.results import write_jsonl, write_mentions

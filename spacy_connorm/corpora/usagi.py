@@ -1,4 +1,4 @@
-"""OHDSI Usagi: its saved mappings, and its export as OMOP's SOURCE_TO_CONCEPT_MAP."""
+"""OHDSI Usagi: its saved mappings, and its exports for review and as SOURCE_TO_CONCEPT_MAP."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,9 @@ _NO_MATCHING_CONCEPT = "0"
 
 
 def is_usagi_header(keys: list[str]) -> bool:
-    is_saved = {"sourcename", "mappingstatus"} <= set(keys) and not set(keys).isdisjoint(_IDS)
-    return is_saved or {"sourcecodedescription", "targetconceptid"} <= set(keys)
+    """An export of approved mappings alone has no mappingStatus."""
+    is_export = "targetconceptid" in keys and not set(keys).isdisjoint(_PHRASES)
+    return is_export or {"sourcename", "mappingstatus", "conceptid"} <= set(keys)
 
 
 def read_usagi(
@@ -41,7 +42,7 @@ def read_usagi(
             tally[f"rows whose status is {status[:20] or 'empty'}, not APPROVED (left out)"] += 1
         elif row.get("mappingtype", "").upper() not in _MAPS_TO:
             tally["rows that give a value or a unit (left out)"] += 1
-        elif row.get("invalidreason", "") in ("D", "U"):
+        elif row.get("invalidreason", row.get("targetinvalidreason")) in ("D", "U"):
             tally["rows that are no longer valid (left out)"] += 1
         else:
             try:

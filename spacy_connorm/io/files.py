@@ -21,6 +21,8 @@ from ..errors import ConnormError
 logger = logging.getLogger("spacy_connorm")
 
 DEFAULT_ENCODING = "utf-8-sig"
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+JSON_SUFFIXES = (*JSON_LINES_SUFFIXES, ".json")
 MAX_LINE_LENGTH = 10_000_000
 _HEAD_BYTES, _SAMPLE_BYTES = 50_000, 4_000_000
 
@@ -69,13 +71,13 @@ def _open_bytes(path: File) -> IO[bytes]:
         ) from None
 
 
-def encoding_of(path: File) -> str:
+def encoding_of(path: File, is_quiet: bool = False) -> str:
     """Windows saves text as UTF-8, as UTF-16 or in its Western code page."""
     with open_input(path) as file:
         sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
         sample += file.read(len(sample) % 2)
     found = decoded(sample).original_encoding
-    if found in ("cp1252", "latin-1"):
+    if found in ("cp1252", "latin-1") and not is_quiet:
         logger.warning(
             "%s is not UTF-8, and is read as %s. The encoding option sets it.", path, found
         )
@@ -84,11 +86,13 @@ def encoding_of(path: File) -> str:
     )
 
 
-def decoded(data: bytes) -> Any:
+def decoded(data: bytes, declared: str | None = None) -> Any:
     """The one guess at an encoding: `original_encoding`, and the text as `unicode_markup`."""
     from bs4 import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    return UnicodeDammit(
+        data, [declared] if declared else [], user_encodings=["utf-8", "cp1252", "latin-1"]
+    )
 
 
 def encodable(text: str) -> str:
@@ -104,7 +108,7 @@ def read_lines(
         yield from limited_lines(file, path)
 
 
-def limited_lines(file: IO[AnyStr], path: File) -> Iterator[AnyStr]:
+def limited_lines(file: IO[AnyStr], path: File | str) -> Iterator[AnyStr]:
     while line := file.readline(MAX_LINE_LENGTH):
         if len(line) == MAX_LINE_LENGTH:
             raise ConnormError(f"{path} has a line of {MAX_LINE_LENGTH:,} characters or more.")

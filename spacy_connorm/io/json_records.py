@@ -8,6 +8,8 @@ from typing import Any
 
 from ..errors import ConnormError
 from .files import (
+    JSON_LINES_SUFFIXES,
+    JSON_SUFFIXES,
     encoding_of,
     first_lines,
     json_errors,
@@ -19,7 +21,6 @@ from .files import (
 from .sizes import checked_size
 
 MAX_JSON_BYTES = 10**9
-_LINES_SUFFIXES = (".jsonl", ".ndjson")
 _FILLED = re.compile(r"\S")
 _START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
@@ -27,14 +28,14 @@ Record = dict[str, Any]
 
 
 def is_json(path: Path) -> bool:
-    if plain_suffix(path) in (".json", *_LINES_SUFFIXES):
+    if plain_suffix(path) in JSON_SUFFIXES:
         return True
     return _START.match("".join(first_lines(path)[:3])) is not None
 
 
 def read_records(path: Path) -> Iterator[tuple[str, Record]]:
     """The objects of a file that has one, an array of them or one a line, each with its place."""
-    is_lines = plain_suffix(path) in _LINES_SUFFIXES
+    is_lines = plain_suffix(path) in JSON_LINES_SUFFIXES
     for line, value in _streamed(path) if is_lines else _parsed_whole(path):
         for number, record in enumerate(value if isinstance(value, list) else [value], 1):
             where = f"entry {number}" if isinstance(value, list) else f"line {line}"

@@ -14,7 +14,7 @@ from ..pipeline import ConceptNormalizer
 from ..pipeline.loading import find_normalizer, has_assertion
 from ..terminology import Terminology
 from ..util.progress import progress
-from .records import Record, term_record
+from .records import Record, edition, term_record
 from .term_status import term_status
 from .xrefs import check_sources, codes_in
 
@@ -108,5 +108,5 @@ def _link_cells(link: Link, terminology: Terminology, sources: Sequence[str]) ->
         *("|".join(codes_in(source, link.cuis, terminology)) for source in sources),
         link.score,
         " | ".join(f"{c['cui']} {c['name']} ({c['score']:.2f})" for c in others[:_RUNNERS_UP]),
-        " ".join(filter(None, [terminology.name, terminology.version])),
+        edition(terminology),
     ]

@@ -4,101 +4,136 @@ import json
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from ..errors import ConnormError
-from ..io.files import DEFAULT_ENCODING, open_input, plain_suffix, read_lines
+from ..errors import ConnormError, located
+from ..io import json_fields
+from ..io.files import (
+    DEFAULT_ENCODING,
+    JSON_SUFFIXES,
+    MAX_LINE_LENGTH,
+    open_input,
+    plain_suffix,
+    read_lines,
+)
 from ..io.sheets import SHEET_SUFFIXES, Sheet, header_key, open_sheet
-from .inputs import JSON_SUFFIXES
-from .records import Record
+from ..text.flags import FLAGS, status_of_flags
+from .dates import read_date
+from .records import (
+    ATTRIBUTE_COLUMNS,
+    COLUMN_TYPES,
+    CONTEXT_COLUMNS,
+    Record,
+    by_concept,
+    context_cells,
+)
+from .results import NOTE_COLUMNS
 
 _OWN_COLUMNS = {"note", "start", "end", "conceptid"}
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
-_NO_FLAGS = (
-    "it does not say which mentions are present. Run `connorm link` again with --assertion, "
-    "or give the notes themselves."
-)
+_TITLES = ["note", "error", "text", "start", "end", "concept_id", *CONTEXT_COLUMNS, *NOTE_COLUMNS]
+_NOT_OURS = "`connorm link` did not write this, or it was changed."
 
 
 def is_link_output(path: Path, encoding: str | None = None) -> bool:
-    if not path.is_file():
-        return False
-    if plain_suffix(path) in SHEET_SUFFIXES:
-        try:
+    try:
+        if plain_suffix(path) in SHEET_SUFFIXES:
             return bool(_open(path, encoding).header)
-        except ConnormError:
+        if plain_suffix(path) not in JSON_SUFFIXES:
             return False
-    if plain_suffix(path) not in JSON_SUFFIXES:
+        with open_input(path, encoding or DEFAULT_ENCODING, "replace") as file:
+            first = json.loads(file.read(MAX_LINE_LENGTH).lstrip().partition("\n")[0])
+    except (ValueError, RecursionError):
         return False
-    with open_input(path, encoding or DEFAULT_ENCODING, "replace") as file:
-        try:
-            return _is_record(json.loads(next(filter(str.strip, file), "")))
-        except (ValueError, RecursionError):
-            return False
+    return isinstance(first, dict) and {"id", "mentions", "error"} <= first.keys()
 
 
-def read_link_output(path: Path, encoding: str | None = None) -> Iterator[Record]:
-    """A table has no row for a note without mentions, and so gives no record for it."""
+def read_link_output(path: Path, encoding: str | None, date_format: str | None) -> Iterator[Record]:
+    """Records whose mentions have their words, their IDs and their context, whatever the format."""
     if plain_suffix(path) in SHEET_SUFFIXES:
-        yield from _from_table(_open(path, encoding))
+        yield from _from_table(_open(path, encoding), date_format)
         return
     for number, line in enumerate(read_lines(path, encoding or DEFAULT_ENCODING), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not _is_record(record):
-            raise ConnormError(f"{path}, line {number}: `connorm link` did not write this line.")
-        if not all("is_present" in mention for mention in record["mentions"]):
-            raise ConnormError(f"{path}, line {number}: {_NO_FLAGS}")
-        yield record
+        with located(f"{path}, line {number}"):
+            yield from [_from_json(line)] if line.strip() else ()
 
 
-def _is_record(value: object) -> bool:
-    if not isinstance(value, dict) or not {"id", "mentions", "error"} <= value.keys():
-        return False
-    mentions = value["mentions"]
-    return isinstance(mentions, list) and all(
-        isinstance(m, dict) and {"text", "start", "end", "cuis"} <= m.keys() for m in mentions
-    )
+def _from_json(line: str) -> Record:
+    """It is checked as a table's rows are."""
+    try:
+        record = json.loads(line)
+        concepts = (pair for mention in record["mentions"] for pair in by_concept(mention))
+        rows = [own | context_cells(own) | {"concept_id": cui} for cui, own in concepts]
+        note = record | {"note": record["id"]}
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        raise ConnormError(_NOT_OURS) from None
+    return _record(note, None) | {"mentions": list(map(_mention, rows))}
 
 
 def _open(path: Path, encoding: str | None) -> Sheet:
     return open_sheet(path, _OWN_COLUMNS.issubset, encoding=encoding, prose=True)
 
 
-def _from_table(sheet: Sheet) -> Iterator[Record]:
+def _from_table(sheet: Sheet, date_format: str | None) -> Iterator[Record]:
     keys = list(map(header_key, sheet.header))
-    if "ispresent" not in keys:
-        raise ConnormError(f"{sheet.path}: {_NO_FLAGS}")
-    rows = ((n, dict(zip(keys, map(_as_given, cells), strict=False))) for n, cells in sheet.rows())
-    for (note, patient), group in groupby(rows, lambda p: (p[1]["note"], p[1].get("patient"))):
-        mentions, error = [], None
-        for number, row in group:
-            error = error or row.get("error") or None
-            try:
-                mentions += [] if row.get("error") else [_mention(row)]
-            except (KeyError, ValueError):
-                cause = "start and end must be numbers, and the flags true or false."
-                raise sheet.error(number, cause) from None
-        yield {"id": note, "mentions": mentions, "error": error} | (
-            {"patient": patient} if patient else {}
-        )
-
-
-def _mention(row: dict[str, str]) -> Record:
-    return {
-        "text": row.get("text", ""),
-        "start": int(float(row["start"])),
-        "end": int(float(row["end"])),
-        "cuis": [cui for cui in row["conceptid"].split("|") if cui],
-        "is_present": _TRUTHS[row["ispresent"].strip().lower()],
-        "is_historical": _TRUTHS[row.get("ishistorical", "").strip().lower() or "false"],
-        "sentence": row.get("sentence", ""),
+    places = {
+        title: keys.index(header_key(title)) for title in _TITLES if header_key(title) in keys
     }
+    rows = ((n, {t: _as_given(cells[at]) for t, at in places.items()}) for n, cells in sheet.rows())
+    for _, group in groupby(
+        rows, lambda pair: [pair[1].get(t) for t in ("note", "error", *NOTE_COLUMNS)]
+    ):
+        record: Record = {}
+        for number, row in group:
+            try:
+                record = record or _record(row, date_format) | {"mentions": []}
+                # A note without mentions has a row with no offsets.
+                record["mentions"] += [_mention(row)] if row["start"] else []
+            except ConnormError as error:
+                raise sheet.error(number, error) from None
+        yield record
 
 
-def _as_given(cell: str) -> str:
+def _record(row: Record, date_format: str | None) -> Record:
+    known = {key: text for key in NOTE_COLUMNS if (text := json_fields.text(row, key))}
+    if "date" in known:
+        known["date"] = read_date(row["date"], date_format)
+    note_id = row["note"] if type(row["note"]) is int else json_fields.text(row, "note")
+    return {"id": note_id, "error": json_fields.text(row, "error") or None, **known}
+
+
+def _mention(row: Record) -> Record:
+    if row.get("is_present") in (None, ""):
+        raise ConnormError(
+            "it does not say which mentions are present. Run `connorm link` again with "
+            "--assertion, or give the notes themselves."
+        )
+    if row.get("sentence") is None or row.get("is_historical") is None:
+        raise ConnormError(_NOT_OURS)
+    mention: Record = {key: json_fields.whole_number(row, key) for key in ("start", "end")}
+    mention |= {key: json_fields.text(row, key) for key in ("text", "sentence", "status")}
+    mention |= {f"is_{flag}": json_fields.flag(row, f"is_{flag}") for flag in ("present", *FLAGS)}
+    # The output of an earlier release has only the flags.
+    mention["status"] = mention["status"] or status_of_flags(
+        {f for f in FLAGS if mention[f"is_{f}"]}
+    )
+    mention["cuis"] = list(filter(None, json_fields.text(row, "concept_id").split("|")))
+    mention["attributes"] = {}
+    for title, (name, key) in ATTRIBUTE_COLUMNS.items():
+        if cell := json_fields.text(row, title):
+            mention["attributes"].setdefault(name, {})[key] = (
+                _number(cell) if title in COLUMN_TYPES else cell
+            )
+    return mention
+
+
+def _number(cell: str) -> float:
+    try:
+        # A spreadsheet may have saved the table with decimal commas.
+        return float(cell.replace(",", "."))
+    except ValueError:
+        raise ConnormError(_NOT_OURS) from None
+
+
+def _as_given(cell: str) -> Any:
     """Without the apostrophe that kept it from running as a formula."""
-    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else str(cell)
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell

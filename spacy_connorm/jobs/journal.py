@@ -78,7 +78,7 @@ def _skip_done(file: BinaryIO, notes: Iterator[Note], path: Path) -> Iterator[No
     done, rest = 0, []
     for note in notes:
         end, line = file.tell(), file.readline()
-        if not (line.startswith(_digest(note)) and line.endswith(b"\n")) or b"\0" in line:
+        if not (line.startswith(_note_digest(note)) and line.endswith(b"\n")) or b"\0" in line:
             file.seek(end)
             rest.append(note)
             break
@@ -99,7 +99,7 @@ def _append(file: BinaryIO, notes: Iterable[Note], link: LinkNotes) -> None:
 
     def noted() -> Iterator[Note]:
         for note in notes:
-            digests.append(_digest(note))
+            digests.append(_note_digest(note))
             yield note
 
     for record in link(noted()):
@@ -112,6 +112,11 @@ def _records(file: BinaryIO) -> Iterator[Record]:
     file.readline()
     for line in file:
         yield json.loads(line.partition(b" ")[2])
+
+
+def _note_digest(note: Note) -> bytes:
+    """The file's name is left out, since it changes with the working folder."""
+    return _digest(note._replace(source=None))
 
 
 def _digest(value: Any) -> bytes:

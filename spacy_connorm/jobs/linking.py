@@ -12,7 +12,7 @@ from ..pipeline import ConceptAssertion, ConceptNormalizer
 from ..pipeline.loading import find_normalizer
 from ..pipeline.tokenizer import has_long_run, in_pieces
 from .note import TOO_LONG, Note
-from .records import Record, check_attrs
+from .records import Record, check_attrs, edition
 
 Describe = Callable[[Doc, ConceptNormalizer], list[Record]]
 
@@ -60,7 +60,7 @@ def link_batch(nlp: Language, notes: Sequence[Note], describe: Describe) -> list
             return [record for note in notes for record in link_batch(nlp, [note], describe)]
         # Another library's message may quote the note.
         cause = str(error) if isinstance(error, ConnormError) else f"{type(error).__name__}."
-        return [_record(notes[0], [], cause)]
+        return [_record(notes[0], [], cause, nlp)]
 
 
 def _link(nlp: Language, notes: Sequence[Note], describe: Describe) -> list[Record]:
@@ -73,9 +73,17 @@ def _link(nlp: Language, notes: Sequence[Note], describe: Describe) -> list[Reco
         docs = (in_pieces(nlp.make_doc, text) if has_long_run(text) else text for text in texts)
         found = [describe(doc, find_normalizer(nlp)) for doc in nlp.pipe(docs)]
     pairs = zip(notes, found, strict=True)
-    return [_record(note, mentions, note.error) for note, mentions in pairs]
+    return [_record(note, mentions, note.error, nlp) for note, mentions in pairs]
 
 
-def _record(note: Note, mentions: list[Record], error: str | None) -> Record:
-    patient = {} if note.patient is None else {"patient": note.patient}
-    return {"id": note.id, "mentions": mentions, "error": error, **patient}
+def _record(note: Note, mentions: list[Record], error: str | None, nlp: Language) -> Record:
+    known = {key: getattr(note, key) for key in ("patient", "date", "source")}
+    known = {key: value for key, value in known.items() if value is not None}
+    terminology = edition(find_normalizer(nlp).terminology)
+    return {
+        "id": note.id,
+        "mentions": mentions,
+        "error": error,
+        **known,
+        "terminology": terminology,
+    }

@@ -8,25 +8,33 @@ from ..errors import ConnormError
 from ..io.files import encodable
 from ..io.sheets import check_id, header_key
 from ..io.sheets.cells import FAILED_FORMULA
+from .dates import read_date
 
 # spaCy's own limit.
 MAX_NOTE_LENGTH = 1_000_000
 TOO_LONG = "It is over {:,} characters. Split it."
 # A note that belongs to nobody fails, since it would pass for a patient of its own.
 NO_PATIENT = "Its patient's ID is missing."
+UNDECODED = re.compile("[\udc80-\udcff]")
+# What databases, spreadsheets and data frames write for a gap.
+_GAPS = frozenset(
+    ["", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-", "?", "unknown"]
+)
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 
-# The title that a user gave for each of "text", "id" and "patient", or None.
+# The title that a user gave for each of "text", "id", "patient" and "date", or None.
 Titles = Mapping[str, str | None]
 
 
 class Note(NamedTuple):
-    """`error` says why the text could not be read."""
+    """`error` says why the text could not be read. `source` is its file, and `date` ISO 8601's."""
 
     id: Any
     text: str
     error: str | None = None
     patient: Any = None
+    date: str | None = None
+    source: str | None = None
 
     def failed(self, cause: str) -> "Note":
         return self._replace(text="", error=self.error or cause)
@@ -56,7 +64,9 @@ def find_columns(header: Sequence[str], titles: Titles) -> dict[str, int]:
     return found
 
 
-def note_of(place: str, cells: Sequence[Any], columns: Mapping[str, int]) -> Note:
+def note_of(
+    place: str, cells: Sequence[Any], columns: Mapping[str, int], date_format: str | None
+) -> Note:
     """The note in a row. Without an ID, its place names it."""
     values = {role: cells[at] for role, at in columns.items()}
     try:
@@ -73,7 +83,18 @@ def note_of(place: str, cells: Sequence[Any], columns: Mapping[str, int]) -> Not
         return note.failed(
             "A spreadsheet took its text for a formula. Import that column again as text."
         )
-    return note
+    try:
+        return (
+            note
+            if _is_gap(values.get("date"))
+            else note._replace(date=read_date(values["date"], date_format))
+        )
+    except ConnormError as error:
+        return note.failed(str(error))
+
+
+def _is_gap(value: Any) -> bool:
+    return str(value).strip().lower() in _GAPS
 
 
 def _read_id(given: Any) -> int | str | None:
@@ -81,7 +102,7 @@ def _read_id(given: Any) -> int | str | None:
         given = int(given)
     if type(given) is int:
         return given
-    if given is None or given != given:
+    if _is_gap(given):
         return None
     text = str(given).strip()
     try:

@@ -21,7 +21,9 @@ _NO_ID = (
 )
 
 
-def table_notes(path: Path, titles: Titles, encoding: str | None) -> Iterator[Note]:
+def table_notes(
+    path: Path, titles: Titles, encoding: str | None, date_format: str | None
+) -> Iterator[Note]:
     """Of a workbook, every sheet that has the column is read."""
     if plain_suffix(path) == ".parquet":
         header = parquet_header(path)
@@ -30,7 +32,7 @@ def table_notes(path: Path, titles: Titles, encoding: str | None) -> Iterator[No
         rows = parquet_rows(path, [header[at] for at in columns.values()])
         columns = {role: at for at, role in enumerate(columns)}
         for number, cells in enumerate(rows, 1):
-            yield note_of(f"{path}:{number}", cells, columns)
+            yield note_of(f"{path}:{number}", cells, columns, date_format)
         return
     text, note_id = (header_key(titles[role] or role) for role in ("text", "id"))
     sheets = open_sheets(
@@ -45,13 +47,16 @@ def table_notes(path: Path, titles: Titles, encoding: str | None) -> Iterator[No
     for tab, sheet in (fitting or sheets).items():
         with located(str(path)):
             columns = find_columns(sheet.header, titles)
-        yield from _sheet_notes(sheet, f"{path}:{tab}" if len(fitting) > 1 else str(path), columns)
+        source = f"{path}:{tab}" if len(fitting) > 1 else str(path)
+        yield from _sheet_notes(sheet, source, columns, date_format)
     unread = [s for s in sheets.values() if not s.header and any(any(row) for _, row in s.rows())]
     if unread:
         logger.warning("Sheets of %s with no column %r, not read: %d.", path, text, len(unread))
 
 
-def _sheet_notes(sheet: Sheet, source: str, columns: dict[str, int]) -> Iterator[Note]:
+def _sheet_notes(
+    sheet: Sheet, source: str, columns: dict[str, int], date_format: str | None
+) -> Iterator[Note]:
     keys, text_at, id_at = list(map(header_key, sheet.header)), columns["text"], columns.get("id")
     known_id, was_quoted = "", False
     for number, row in sheet.unchecked_rows():
@@ -70,7 +75,7 @@ def _sheet_notes(sheet: Sheet, source: str, columns: dict[str, int]) -> Iterator
         ):
             yield Note(place, "", _NO_ID)
         else:
-            note = note_of(place, cells, columns)
+            note = note_of(place, cells, columns, date_format)
             known_id = known_id if note.id == place else note.id
             # A failure is logged, and in a faulty row the ID may be a word of a note.
             yield note._replace(id=place) if note.error and sheet.delimiter else note

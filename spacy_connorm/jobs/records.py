@@ -72,6 +72,11 @@ def term_record(link: Link, terminology: Terminology) -> Record:
     return found | names_of(link.cuis, terminology) | {"candidates": link.candidates[:_CANDIDATES]}
 
 
+def edition(terminology: Terminology) -> str:
+    """The name and version by which an output says what it was linked to."""
+    return " ".join(filter(None, [terminology.name, terminology.version]))
+
+
 def check_attrs(attrs: Sequence[str]) -> None:
     for name in attrs:
         if not (Span.has_extension(name) or hasattr(Span, name)):

@@ -29,6 +29,7 @@ ATTRIBUTES = [
     "value_unit",
     "side_name",
 ]
+OF_NOTES = ["patient", "date", "source", "terminology"]
 CODE = """
 from spacy.language import Language
 from spacy.tokens import Span
@@ -65,17 +66,17 @@ def test_json_lines_gain_keys(on_ward):
 def test_a_table_keeps_its_columns_and_gains_the_rest_after_them(on_ward, tmp_path):
     assert on_ward("link", "-o", tmp_path / "a.csv").ok
     rows = read_csv(tmp_path / "a.csv")
-    assert list(rows[0]) == RELEASED + ADDED + ATTRIBUTES
+    assert list(rows[0]) == RELEASED + ADDED + ATTRIBUTES + OF_NOTES
     assert (rows[1]["cues"], rows[1]["sentence"]) == ("negated: Denies", "Denies fever.")
     assert on_ward("link", "-o", tmp_path / "b.csv", "--no-assertion").ok
-    assert list(read_csv(tmp_path / "b.csv")[0]) == RELEASED
+    assert list(read_csv(tmp_path / "b.csv")[0]) == RELEASED + OF_NOTES
 
 
 def test_an_attribute_keeps_its_name_its_place_and_its_type(on_ward, tmp_path):
     assert on_ward("link", "-o", tmp_path / "a.parquet", "--attrs", "is_negated").ok
     frame = pandas.read_parquet(tmp_path / "a.parquet")
     others = [title for title in ADDED if title != "is_negated"]
-    assert list(frame) == [*RELEASED[:-1], "is_negated", "error", *others, *ATTRIBUTES]
+    assert list(frame) == [*RELEASED[:-1], "is_negated", "error", *others, *ATTRIBUTES, *OF_NOTES]
     assert list(frame.is_negated[:2]) == ["false", "true"] and frame.is_present.dtype == bool
 
 

@@ -164,6 +164,12 @@ def test_usagi(tmp_path, suffix):
     assert read(path, id_column="conceptId", phrase_column="2")[0] == found
 
 
+def test_usagis_export_for_review(tmp_path):
+    header = "sourceCode,sourceName,sourceFrequency,matchScore,targetConceptId,targetInvalidReason"
+    path = write(tmp_path / "review.csv", f"{header}\na,flu,3,1.0,11,\nb,cold,1,0.5,12,D\n")
+    assert read(path)[0] == [[("flu", ("11",))]]
+
+
 def test_a_source_to_concept_map(tmp_path):
     rows = "source_code,source_concept_id,source_code_description,target_concept_id\na,0,flu,11\n"
     assert read(write(tmp_path / "map.csv", rows))[0] == [[("flu", ("11",))]]

@@ -54,7 +54,9 @@ def test_a_table_of_notes_gives_what_json_lines_do(connorm, saved, tmp_path, suf
     assert connorm("link", jsonl(tmp_path / "n.jsonl", texts), "-p", saved, "-o", expected).ok
     columns = ["--text-column", "body", "--id-column", "note_id"]
     assert connorm("link", folder, *columns, "-p", saved, "-o", found).ok
-    assert records(found) == records(expected)
+    assert [r | {"source": ""} for r in records(found)] == [
+        r | {"source": ""} for r in records(expected)
+    ]
     assert [len(record["mentions"]) for record in records(found)] == [1, 3, 0, 0, 0, 1]
 
 
@@ -116,14 +118,14 @@ def test_every_sheet_of_a_workbook_is_read_as_excel_wrote_it(connorm, saved, tmp
     (folder := tmp_path / "notes").mkdir()
     workbook.save(folder / "n.xlsx")
     write(folder / "~$n.xlsx", "lock")
-    write(folder / "scan.pdf", "")
+    write(folder / "scan.tif", "")
     output = tmp_path / "o.jsonl"
     assert connorm("link", folder, "--text-column", "text", "-p", saved, "-o", output).ok
     assert [(r["id"], r["mentions"][0]["cui"]) for r in records(output)] == [
         ("0", "S1"),
         ("1", "S4"),
     ]
-    assert "not read: 1 .pdf" in caplog.text
+    assert "files named .tif: 1" in caplog.text
 
 
 def test_a_line_of_a_note_is_no_header(connorm, saved, tmp_path):
@@ -142,7 +144,7 @@ def test_another_components_error_is_reported_without_its_message(saved):
     nlp = spacy.load(saved)
     nlp.add_pipe("test_quotes_its_note")
     good, bad = link_batch(nlp, [Note(1, "pain"), Note(2, "secret pain")], mention_records)
-    assert good["mentions"] and bad == {"id": 2, "mentions": [], "error": "KeyError."}
+    assert good["mentions"] and (bad["id"], bad["mentions"], bad["error"]) == (2, [], "KeyError.")
 
 
 @pytest.mark.skipif(not hasattr(spacy.Language, "memory_zone"), reason="spaCy 3.7 keeps all words")
