@@ -153,7 +153,7 @@ def test_a_little_more_training_keeps_the_rankers_weight(trained):
     decision = normalizer(nlp).linker.decision
     before = decision.parameters
     nlp.update(examples(nlp, site_docs(nlp, SITES[:14])), sgd=False)
-    link(nlp, "lip bleed pain")
+    normalizer(nlp).warm_up()
     assert decision.parameters.weights != before.weights
     assert decision.parameters.with_ranker == before.with_ranker is not None
 
