@@ -1,6 +1,7 @@
 """The facts of whole notes, on the model-labelled dev notes. Run from the repository's root.
 
 python benchmarks/whole_notes.py accuracy DATA
+python benchmarks/whole_notes.py given DATA
 python benchmarks/whole_notes.py rewritten DATA
 
 DATA has the notes' texts, as labels/README.md describes.
@@ -77,6 +78,31 @@ def accuracy(data: Path, pipeline: Path | None = None):
     """Without --pipeline, the untrained one for `clinical` is scored."""
     notes = judged(open_pipeline(pipeline), real_notes(data, "dev"))
     print_scores([pair for pairs in notes for pair in pairs])
+
+
+def given_rights(nlp, notes):
+    """For each note, whether each labelled span that can be judged gets its concept."""
+    normalizer = find_normalizer(nlp)
+    names, rights = StandardNames(normalizer.terminology), []
+    normalizer.spans_key = "given"
+    for note in notes:
+        doc = nlp.make_doc(note.text)
+        doc.spans["given"] = [
+            doc.char_span(*label[:2], label.type, alignment_mode="expand") for label in note.labels
+        ]
+        [links] = normalizer.predict([doc])
+        golds = (names.answers(label.name) for label in note.labels)
+        pairs = zip(links, golds, strict=True)
+        rights.append([frozenset(link.cuis) in gold for link, gold in pairs if gold])
+    return rights
+
+
+@app.command()
+def given(data: Path, pipeline: Path | None = None):
+    """Link the labelled spans in their notes, without their types."""
+    rights = given_rights(open_pipeline(pipeline), real_notes(data, "dev"))
+    total = sum(map(len, rights))
+    print(f"{sum(map(sum, rights)) / total:.1%} of {total} spans")
 
 
 def stated(nlp, texts):

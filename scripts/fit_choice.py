@@ -2,13 +2,14 @@
 
 python scripts/fit_choice.py corpus/notes/train.spacy
 
-Run it after changing the reader, the finder, the decision or `clinical`. It takes only the notes
-that were held out from the reader, which is too sure of the others.
+Run it after changing the reader, the finder, the linking or `clinical`. It takes only the notes
+that were held out from the other models, which are too sure of the rest.
 """
 
 from pathlib import Path
 
 import typer
+from labelled_notes import HELD_OUT_SHARE
 
 from spacy_connorm.corpora import read_docs
 from spacy_connorm.pipeline.loading import find_normalizer, new_pipeline
@@ -18,8 +19,6 @@ from spacy_connorm.ranking.weights import CHOICE
 from spacy_connorm.training.choice_fit import contests, fit_choice
 from spacy_connorm.training.finding import raw_text
 
-# As in project.yml's command for the reader.
-HELD_OUT_SHARE = 0.08
 SCHEDULE = Schedule(steps=1500, learn_rate=0.01, pull=3.0)
 BAR = 0.4
 

@@ -23,6 +23,8 @@ TEXTS = {
     "more-text/case-reports.jsonl.gz": "codiesp-",
     "more-text/vignettes.jsonl.gz": "medec-",
 }
+# Of the training notes, by a hash of their text. Only the choice of spans is fitted on them.
+HELD_OUT_SHARE = 0.08
 TYPES = {"P": "problem", "D": "drug", "R": "procedure", "T": "test"}
 STATUSES = {"+": "present", "n": "negated", "r": "resolved", "u": "uncertain"}
 STATUSES |= {"y": "hypothetical", "a": "allergy", "f": "family", "p": "planned", "s": "stopped"}

@@ -132,7 +132,10 @@ class Editor:
 
     def _keep(self, edits: Edits) -> None:
         self.edits = edits
-        self.linker.shorthand.unwanted = frozenset(chain(*edits.removed_names.values()))
+        removed = self.linker.shorthand.unwanted = frozenset(chain(*edits.removed_names.values()))
+        added = (self._fold(name) for own in edits.added_concepts.values() for name in own["names"])
+        stems = map(self.linker.rules.stems, chain(removed, added))
+        self.linker.edited_names = frozenset(map(tuple, stems))
 
     def state(self) -> State:
         return {"edits": asdict(self.edits)}

@@ -74,6 +74,8 @@ class Linker:
         # The transformer, where it reads only the close calls.
         self.referee: Encoder | None = None
         self.rescorers: list[Rescorer] = []
+        # The stems of the names that the user has removed, or given to concepts of their own.
+        self.edited_names: frozenset[tuple[str, ...]] = frozenset()
         self.finder = Finder(by_meaning)
         self._use_encoders(by_meaning)
         self.level = "subword" if self.subword else "no_meaning"

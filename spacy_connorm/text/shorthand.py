@@ -63,6 +63,12 @@ class Shorthand:
             self._table = {key: senses for table in tables for key, senses in table.items()}
         return self._table
 
+    def has_own_senses(self, text: str) -> bool:
+        """Whether the user's tables read this abbreviation otherwise than the shipped one."""
+        key = table_key(text)
+        is_shipped = self._paths == [DEFAULT_SHORTHAND]
+        return not is_shipped and self.table.get(key) != _default(self.rules).get(key)
+
     @cached_property
     def _openers(self) -> frozenset[str]:
         """The first words of the entries that have several."""
