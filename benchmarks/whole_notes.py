@@ -23,6 +23,8 @@ sys.path.append(str(Path(__file__).parent.parent / "scripts"))
 from labelled_notes import StandardNames, real_notes  # noqa: E402
 
 app = typer.Typer()
+# The labels lack what stands under these, so such findings are left out.
+UNLABELLED = ("CONNORM:medical-device", "CONNORM:code-status")
 
 
 def wrapped(text):
@@ -58,10 +60,17 @@ def gold_facts(note, names):
 
 def judged(nlp, notes):
     """The pairs of labels and facts of each note."""
-    names = StandardNames(find_normalizer(nlp).terminology)
+    terminology = find_normalizer(nlp).terminology
+    names = StandardNames(terminology)
+    heads = [cui for cui in UNLABELLED if cui in terminology]
+    unlabelled = set(heads).union(*map(terminology.descendants, heads))
+
+    def scored(facts):
+        return [fact for fact in facts if all(map(unlabelled.isdisjoint, fact.answers))]
+
     docs = nlp.pipe(note.text for note in notes)
     return [
-        paired(gold_facts(note, names), facts_of(doc, doc.ents))
+        paired(gold_facts(note, names), scored(facts_of(doc, doc.ents)))
         for note, doc in zip(notes, docs, strict=True)
     ]
 

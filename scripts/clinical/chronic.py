@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from functools import cache
 
-from .records import in_ranges, table
+from .meaning import gist
+from .records import in_ranges, listed, model_written, table
 
 # AHRQ also counts what only leaves a need for care. A history of cancer, of an infarction or of
 # a stroke does not say that the patient has one now.
@@ -19,34 +20,51 @@ _SAYS_PASSING = re.compile(
     r"|attack|flare|ketoacidosis|coma|withdrawal|intoxication|overdose|status|drug-induced)\b",
     re.I,
 )
+_OF_AN_ORGAN = re.compile(r"([a-z]+ ){1,2}disorder|Abnormal.*")
 _SAYS_LASTING = re.compile(r"\b(chronic|permanent|end.stage)\b", re.I)
 _SAYS_INBORN = re.compile(
     r"\b(congenital|hereditary|familial|inherited|autosomal|x-linked)\b", re.I
 )
 
 
-def mark_chronic(concepts, folder):
-    """By its name, or else by its ICD-10-CM code, or else as the concepts just above it are."""
+def mark_chronic(graph, folder):
+    """By our table, its name or its ICD-10-CM code, or else as the concepts just above it are."""
     indicator = _indicator(folder)
+    ours = {
+        graph.require(name, "problem").id: row["lasts"] == "yes"
+        for row in model_written("chronic")
+        for name in listed(row["concepts"])
+    }
 
     @cache
     def is_chronic(cui):
         """None where nothing tells."""
-        concept = concepts[cui]
+        concept = graph[cui]
         name = concept.names[0]
+        if cui in ours:
+            return ours[cui]
         if _SAYS_PASSING.search(name):
             return False
         if _SAYS_LASTING.search(name):
             return True
-        votes = [vote for code in concept.filed_under if (vote := indicator(code)) is not None]
+        votes = [vote for code in concept.filed_under[:1] if (vote := indicator(code)) is not None]
         if not votes and _SAYS_INBORN.search(name):
             return True
-        votes = votes or [vote for vote in map(is_chronic, concept.parents) if vote is not None]
+        above = [own for own in concept.parents if _takes_after(concept, graph[own])]
+        votes = votes or [vote for vote in map(is_chronic, above) if vote is not None]
         return 2 * sum(votes) > len(votes) if votes else None
 
-    for concept in concepts.values():
+    for concept in graph.values():
         if concept.type == "problem" and is_chronic(concept.id):
             concept.marks.append("chronic")
+
+
+def _takes_after(concept, parent):
+    """A symptom is not chronic for standing under a disease, nor a disease under an organ's."""
+    if gist(parent.names[0]) < gist(concept.names[0]):
+        return True
+    is_disease = any(member.source in ("MONDO", "NCIT") for member in concept.members)
+    return is_disease and not _OF_AN_ORGAN.fullmatch(parent.names[0])
 
 
 def _indicator(folder):

@@ -1,21 +1,17 @@
-"""From the sources' records to concepts: one for each thing, and each name on one concept."""
+"""Which of the sources' records mean one thing."""
 
 from collections import Counter, defaultdict
-from itertools import combinations
+from itertools import combinations, product
 
 from rapidfuzz import fuzz
 
-from spacy_connorm.lang import ENGLISH
-
-from .records import EMPTY_WORDS, Record, bag, is_acronym, is_usable
+from .meaning import gist, says_more
+from .records import EMPTY_WORDS, bag, is_acronym, model_written
 
 # The first source that has a thing gives its ID and its preferred name.
 SOURCES = ("HP", "MONDO", "RXNORM", "COMBINATION", "NCIT", "MAXO", "MESH", "SYMP", "ICD10CM")
-# These trees also hold what is merely related, so they place only what no ontology has.
-_WEAK_HIERARCHIES = ("MESH", "SYMP", "ICD10CM")
 _SAME_SPELLING, _LIKE_SPELLING = 95, 70
-_KEPT_WHOLE = ("HP", "MONDO", "RXNORM", "COMBINATION")
-_FAMILY = {"problem": "problem", "drug": "drug", "procedure": "care", "test": "care"}
+FAMILY = {"problem": "problem", "drug": "drug", "procedure": "care", "test": "care"}
 
 
 class Groups:
@@ -23,10 +19,33 @@ class Groups:
 
     def __init__(self, records):
         self.of = {record.id: [record] for record in records}
+        self._apart = {
+            (row["first"], row["second"]): row["relation"] for row in model_written("apart")
+        }
+
+    def _keep_apart(self, first, second):
+        """Whether two records differ. The narrower one then stands under the other."""
+        for ours, theirs in ((first, second), (second, first)):
+            relation = self._apart.get((ours.id, theirs.id))
+            if (
+                not relation
+                and ours.type == "problem"
+                and says_more(theirs.names[0], ours.names[0])
+            ):
+                relation = "narrower"
+            if relation == "narrower":
+                theirs.parents.append(ours.id)
+            elif relation == "broader":
+                ours.parents.append(theirs.id)
+            if relation:
+                return True
+        return False
 
     def join(self, first, second):
         ours, theirs = self.of[first], self.of[second]
-        if {r.source for r in ours}.isdisjoint(r.source for r in theirs):
+        if not {r.source for r in ours}.isdisjoint(r.source for r in theirs):
+            return
+        if not any(self._keep_apart(*pair) for pair in product(ours, theirs)):
             ours += theirs
             ours.sort(key=lambda record: SOURCES.index(record.source))
             self.of.update({record.id: ours for record in theirs})
@@ -52,9 +71,14 @@ class Groups:
 
 
 def join(records):
-    """Exact mappings come first, then equal preferred names, then one that is another's synonym."""
+    """Equal preferred names come first, then exact mappings, then a name that is a synonym."""
     records = {record.id: record for record in records}
     groups = Groups(records.values())
+    by_gist = defaultdict(list)
+    for record in records.values():
+        by_gist[FAMILY[record.type], gist(record.names[0])].append(record)
+    alike = [pair for same in by_gist.values() for pair in combinations(same, 2)]
+    groups.join_unambiguous(pair for pair in alike if pair[0].type == "problem")
     mapped = [(r, records[cui]) for r in records.values() for cui in r.same if cui in records]
     for record, other in mapped:
         if other.source != "HP":
@@ -62,12 +86,13 @@ def join(records):
     _place_under_findings(records.values())
     by_label, by_cui, by_synonym = defaultdict(list), defaultdict(list), defaultdict(list)
     for record in records.values():
-        by_label[_FAMILY[record.type], bag(record.names[0])].append(record)
+        by_label[FAMILY[record.type], bag(record.names[0])].append(record)
         for key in {bag(name) for name in record.names[1:] if not is_acronym(name)}:
-            by_synonym[_FAMILY[record.type], key].append(record)
+            by_synonym[FAMILY[record.type], key].append(record)
         for xref in record.xrefs:
             by_cui[xref] += [record] * xref.startswith("UMLS:")
     groups.join_unambiguous(pair for same in by_label.values() for pair in combinations(same, 2))
+    groups.join_unambiguous(alike)
     groups.join_unambiguous(pair for pair in mapped if not _is_narrower(*pair))
     groups.join_unambiguous(pair for same in by_cui.values() for pair in combinations(same, 2))
     groups.join_unambiguous(
@@ -93,6 +118,8 @@ def _only_resemble(first, second):
     essential tremor. So a disease and a finding must name each other, or be spelled alike."""
     if {first.source, second.source} != {"HP", "MONDO"}:
         return False
+    if gist(first.names[0]) == gist(second.names[0]):
+        return False
     ours, theirs = (" ".join(sorted(_telling_words(record))) for record in (first, second))
     if fuzz.ratio(ours, theirs) >= _SAME_SPELLING:
         return False
@@ -115,112 +142,3 @@ def _is_narrower(first, second):
     """ "Ptosis" is a synonym of "congenital ptosis" in some sources, and is not the same thing."""
     ours, theirs = _telling_words(first), _telling_words(second)
     return first.type != "drug" and (ours < theirs or theirs < ours)
-
-
-def concepts(groups, records):
-    """One record for each group, with only the names that it has the best claim to."""
-    ids = {record.id: group[0].id for group in groups for record in group}
-    parents = _hierarchy(groups, ids, {record.id: record for record in records})
-    claims = defaultdict(dict)
-    for group in groups:
-        for key, claim in _claims(group).items():
-            claims[key][group[0].id] = claim
-    owners = {key: _owners(claimants, parents) for key, claimants in claims.items()}
-    for group in groups:
-        first = group[0]
-        usable = [name for record in group for name in _usable_names(record)]
-        names = _distinct([first.names[0], *(n for n in usable if first.id in owners[bag(n)])])
-        loose = [n for r in group for n in r.loose if is_usable(n) and bag(n) not in owners]
-        xrefs = [xref for record in group for xref in record.xrefs]
-        # A preferred name that is another concept's too would make both doubtful.
-        if first.source not in ("HP", "MONDO") and first.id not in owners[bag(names[0])]:
-            names = names[1:] if first.type != "problem" else []
-        if names and (first.source in _KEPT_WHOLE or is_usable(names[0])):
-            yield Record(
-                first.id,
-                first.type,
-                names,
-                parents[first.id],
-                list(dict.fromkeys(xrefs)),
-                loose=_distinct(loose),
-                alt_ids=list(dict.fromkeys(c for r in group for c in (r.id, *r.alt_ids)))[1:],
-                ingredients=first.ingredients,
-            )
-
-
-def _usable_names(record):
-    if record.source == "MESH" and record.type == "drug" and record.only_joins:
-        return [name for name in record.names if is_usable(name) and _is_plain(name)]
-    return [name for name in record.names if record.source == "HP" or is_usable(name)]
-
-
-def _is_plain(name):
-    return len(name.split()) <= 3 and name.replace(" ", "").isalpha()
-
-
-def _claims(group):
-    """By name: whether it is the preferred one, or a source's, and how many sources give it."""
-    keys = [{bag(name) for name in _usable_names(record)} for record in group]
-    labels = [bag(record.names[0]) for record in group]
-    return {
-        key: (
-            key == labels[0] and group[0].source in ("HP", "MONDO", "RXNORM"),
-            group[0].type != "test",
-            any(
-                key == label
-                for label, r in zip(labels, group, strict=True)
-                if r.source != "ICD10CM"
-            ),
-            key in keys[0] and group[0].source in ("HP", "RXNORM", "COMBINATION"),
-            sum(key in own for own in keys),
-            key == labels[0],
-        )
-        for key in {labels[0]}.union(*keys)
-    }
-
-
-def _owners(claimants, parents):
-    """Those with the best claim. Of these, a concept gives way to one above it."""
-    best = {cui for cui, claim in claimants.items() if claim == max(claimants.values())}
-    return {cui for cui in best if len(best) == 1 or best.isdisjoint(ancestors(cui, parents))}
-
-
-def _distinct(names):
-    keys = {}
-    for name in names:
-        if ", " not in name or bag(name) not in map(bag, keys.values()):
-            keys.setdefault(ENGLISH.fold(name), name)
-    return list(keys.values())
-
-
-def _hierarchy(groups, ids, records):
-    """The sources' parents, source by source, without any link that would close a circle."""
-    types = {group[0].id: _FAMILY[group[0].type] for group in groups}
-    parents = {cui: [] for cui in types}
-    members = [record for group in groups for record in group]
-    for record in sorted(members, key=lambda record: SOURCES.index(record.source)):
-        cui = ids[record.id]
-        if parents[cui] and (record.source in _WEAK_HIERARCHIES or record.source == "NCIT"):
-            continue
-        for parent in _kept_parents(record, ids, records):
-            is_new = parent != cui and parent not in parents[cui] and types[parent] == types[cui]
-            if is_new and cui not in ancestors(parent, parents):
-                parents[cui].append(parent)
-    return parents
-
-
-def _kept_parents(record, ids, records):
-    for cui in record.parents:
-        if cui in ids:
-            yield ids[cui]
-        elif cui in records:
-            yield from _kept_parents(records[cui], ids, records)
-
-
-def ancestors(cui, parents):
-    found, waiting = set(), list(parents[cui])
-    while waiting:
-        if (parent := waiting.pop()) not in found:
-            found.add(parent)
-            waiting += parents[parent]
-    return found

@@ -27,7 +27,16 @@ def descriptors(folder):
         is_of_animals = any(tree.startswith(_ANIMAL_DISEASES) for tree in trees)
         above = [] if is_chemical else [at_tree.get(tree.rpartition(".")[0]) for tree in trees]
         parents = list(filter(None, above))
-        yield Record(cui, kind, names, parents, [cui], only_joins=is_chemical or is_of_animals)
+        only_joins = is_chemical or is_of_animals
+        yield Record(cui, kind, names, parents, [cui], trees=trees, only_joins=only_joins)
+
+
+def other_descriptors(folder):
+    """Those of no clinical type, such as "Vaping". Our own tables may ask for one by its name."""
+    for line in read_lines(folder / "mesh-links/mesh_id_label_mappings.tsv.gz"):
+        code, label, _, trees, *_ = line.split("\t")
+        if not type_of_mesh_trees(trees.split("|")) and trees[:1] in "CEFGI":
+            yield Record(f"MESH:{code}", None, [_turned(label)])
 
 
 def _uninverted(names):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import cache
 
 import srsly
 from defusedxml import ElementTree
@@ -29,7 +30,8 @@ _NARROWING = frozenset(["secondary", "primary", "acute", "chronic", "congenital"
 # Chapters S and T up to T34 are injuries. V to Z are causes and circumstances.
 _ICD_CONDITION = re.compile(r"[A-NQ-S]|T[0-2]|T3[0-4]|T78|O[0-8]|P[2-9]")
 _ICD_UNSPECIFIED = re.compile(
-    r",? (of )?unspecified( (site|type|part|cause))?$|\bNOS\b|^unspecified "
+    r",? (of )?unspecified( (site|type|part|cause|organism))?$|\bNOS\b|^unspecified "
+    r"|, site not specified$"
 )
 _ICD_GROUPING = re.compile(
     r"\b(other|unspecified|specified|elsewhere|and|or|with|without|due|in(?! [a-z]+$)|not|left|"
@@ -168,10 +170,19 @@ def icd10cm_terms(folder):
         notes = [*element.findall("inclusionTerm/note"), *element.findall("includes/note")]
         for term in filter(None, (_plain(note.text or "") for note in notes)):
             if _ICD_CONDITION.match(code) and code[0] not in "OP":
-                codes[bag(term)].add(f"ICD10CM:{code}")
+                codes[bag(term)].add(code)
     return {term: min(found) for term, found in codes.items() if len(found) == 1}
 
 
+def icd10cm_titles(folder):
+    """Each code with its title, without the optional words and without "unspecified"."""
+    for element in _tabular_list(folder).iter("diag"):
+        title = _bare(element.findtext("desc"))
+        if not re.search(r"\bother\b", title, re.I):
+            yield element.findtext("name"), title
+
+
+@cache
 def _tabular_list(folder):
     with open_compressed(next(folder.glob("icd10cm/*tabular*.xml.gz")), "rb") as file:
         return ElementTree.parse(file)
@@ -190,10 +201,14 @@ def _codes(element, parents=()):
         yield from _codes(child, [cui] if title else parents)
 
 
-def _plain(title):
-    """A title without its optional words and its "unspecified", unless it names a group."""
+def _bare(title):
     title = re.sub(r" ?(\([^()]*\)|\[[^\]]*\])", "", title)
     title = re.sub(r"\b(of|in) unspecified (?=[a-z]+( [a-z]+)?$)", r"\1 ", title)
-    title = re.sub(_ICD_UNSPECIFIED.pattern, "", title, flags=re.I).strip(" ,")
+    return re.sub(_ICD_UNSPECIFIED.pattern, "", title, flags=re.I).strip(" ,")
+
+
+def _plain(title):
+    """A title without its optional words and its "unspecified", unless it names a group."""
+    title = _bare(title)
     is_plain = 0 < len(title.split()) <= _ICD_LONGEST and not _ICD_GROUPING.search(title)
     return title[0].upper() + title[1:] if is_plain else None

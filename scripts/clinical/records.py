@@ -4,12 +4,14 @@ import csv
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from spacy_connorm.io.files import read_lines
 from spacy_connorm.lang import ENGLISH
 
+TABLES = Path(__file__).with_name("tables")
 _MAX_WORDS = 10
 _SHORT_ACRONYM = 4
 # Stems that do not tell two names apart.
@@ -40,6 +42,12 @@ class Record:
     marks: list[str] = field(default_factory=list)
     # The ICD-10-CM codes that it is coded to, which may be broader than it is.
     filed_under: list[str] = field(default_factory=list)
+    # Its places in MeSH.
+    trees: list[str] = field(default_factory=list)
+    # The names that our own tables give it.
+    given: list[str] = field(default_factory=list)
+    # The records that were joined into it.
+    members: list["Record"] = field(default_factory=list)
     # It adds names and codes to a concept that others have, and is none by itself.
     only_joins: bool = False
 
@@ -79,10 +87,23 @@ def is_mistakable(synonym, english_words, record):
 
 def in_ranges(code, ranges):
     """Whether an ICD-10-CM code is in any of those such as "I20-I25 I50.1"."""
-    ends = (part.partition("-")[::2] for part in ranges.split())
-    return any(low <= code and code[: len(high or low)] <= (high or low) for low, high in ends)
+    return any(low <= code and code[: len(high)] <= high for low, high in _ends(ranges))
+
+
+@cache
+def _ends(ranges):
+    return [(part.split("-")[0], part.split("-")[-1]) for part in ranges.split()]
 
 
 def table(path):
     lines = (line for line in read_lines(path) if not line.startswith("#"))
     return csv.DictReader(lines, delimiter="\t")
+
+
+def model_written(name):
+    lines = (line for line in read_lines(TABLES / f"{name}.tsv") if not line.startswith("#"))
+    return list(csv.DictReader(lines, delimiter="\t", restval="", quoting=csv.QUOTE_NONE))
+
+
+def listed(cell, separator="|"):
+    return [part.strip() for part in cell.split(separator) if part.strip()]

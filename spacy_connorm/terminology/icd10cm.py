@@ -4,6 +4,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from .builder import TerminologyBuilder
+from .clinical.facts import read_facts
 from .concept import NameKind
 from .store import Terminology
 
@@ -18,10 +19,10 @@ def packaged_tabular_list() -> Path:
 
 
 def add_clinical_names(clinical: Terminology, builder: TerminologyBuilder) -> None:
-    """The close names of each concept that has one code. Acronyms are left to the shorthand."""
-    for row, cui in enumerate(clinical.ids):
-        codes = [x.removeprefix(_PREFIX) for x in clinical.xrefs_of(row) if x.startswith(_PREFIX)]
-        if len(codes) == 1 and codes[0] in builder:
+    """The close names of each concept that is coded to one. Acronyms are left to the shorthand."""
+    for facts in read_facts()[1]:
+        cui, codes = facts.id, facts.filed_under
+        if codes and codes[0] in builder and (row := clinical.row(cui)) is not None:
             # A concept that is a code has that code's title as its first name.
             rows = clinical.name_rows(row)[cui.startswith(_PREFIX) :]
             names = (

@@ -8,7 +8,7 @@ import spacy
 from helpers import ROOT, link, normalizer, pipeline, write
 
 from spacy_connorm import load_terminology
-from spacy_connorm.terminology.clinical.facts import FACTS, read_everyday_terms
+from spacy_connorm.terminology.clinical.facts import FACTS
 
 FUROSEMIDE, POTASSIUM, POTASSIUM_LEVEL = "RXNORM:4603", "RXNORM:8588", "NCIT:C64853"
 
@@ -117,7 +117,7 @@ def test_everyday_words_are_no_mentions(nlp, text):
         ("Muscle strength is 5/5.", []),
         ("We will limit sodium intake.", []),
         ("The digoxin level is 0.9.", [("test", "Drug level")]),
-        ("Takes Fosamax.", [("drug", "alendronate sodium trihydrate")]),
+        ("Takes Fosamax.", [("drug", "alendronate")]),
         ("He flew in by chopper, under the sprinklers.", []),
         ("She takes metformen.", [("drug", "metformin")]),
         ("Aspirin, metformen.", [("drug", "aspirin"), ("drug", "metformin")]),
@@ -129,15 +129,6 @@ def test_everyday_words_are_no_mentions(nlp, text):
 )
 def test_the_words_around_tell_what_a_name_means(nlp, text, expected):
     assert found(nlp, text) == expected
-
-
-def test_the_everyday_table_has_a_row_for_each_concept_and_only_real_codes(clinical, icd10cm):
-    rows, codes = list(read_everyday_terms()), normalizer(icd10cm).terminology
-    assert len({row.id for row in rows}) == len(rows)
-    assert [cui for row in rows for cui in row.parents if cui not in clinical] == []
-    given = [x.removeprefix("ICD10CM:") for row in rows for x in row.xrefs if "ICD10CM" in x]
-    assert given and [code for code in given if code not in codes] == []
-    assert clinical["CONNORM:septic-shock"].xrefs == ["ICD10CM:R65.21"]
 
 
 def test_it_can_be_cut_and_joined(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, link, normalizer, pipeline, write
 
-from spacy_connorm.terminology.clinical.facts import EVERYDAY, FACTS
+from spacy_connorm.terminology.clinical.facts import FACTS
 from spacy_connorm.terminology.loading import _locate
 from spacy_connorm.util import cache
 
@@ -96,8 +96,8 @@ def test_a_key_follows_the_code_that_builds_and_not_its_place(tmp_path):
 
 
 def test_clinical_has_one_version_wherever_it_is_installed(clinical, tmp_path):
-    sources = [_locate("hpo"), FACTS, EVERYDAY]
-    for order in ("abc", "cba"):
+    sources = [_locate("hpo"), FACTS]
+    for order in ("ab", "ba"):
         copies = [
             shutil.copy(source, tmp_path / name)
             for source, name in zip(sources, order, strict=True)

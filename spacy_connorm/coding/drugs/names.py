@@ -13,7 +13,7 @@ from rapidfuzz.distance import OSA
 
 from ...lang import ENGLISH
 from ...matching.products import BRAND
-from ...terminology.clinical.facts import read_everyday_terms, read_facts
+from ...terminology.clinical.facts import read_facts
 from ...terminology.concept import NameKind
 from ...terminology.conventions.shapes import PRODUCT, STRENGTH
 from ...terminology.presets import DRUG, has_clinical_types
@@ -143,7 +143,7 @@ class DrugNames:
     def _add_known_names(self) -> None:
         """The built-in terminology's names of the same drugs: glucose is also dextrose."""
         names: dict[str, list[str]] = defaultdict(list)
-        for facts in (*read_facts()[1], *read_everyday_terms()):
+        for facts in read_facts()[1]:
             if facts.type == DRUG:
                 names[facts.id] += facts.names
         for own in names.values():

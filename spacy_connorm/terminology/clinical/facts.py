@@ -1,19 +1,20 @@
-"""The shipped table of facts, which scripts/build_clinical.py makes, and the everyday wordings."""
+"""The shipped table of facts, which scripts/build_clinical.py makes."""
 
-import csv
 import lzma
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...io.files import read_lines
-
 FACTS = Path(__file__).with_name("facts.tsv.xz")
-EVERYDAY = Path(__file__).parents[2] / "lang/en/everyday_terms.tsv"
 
 
 class Facts(NamedTuple):
-    """What is known of one concept. `loose` names only come close to it."""
+    """What is known of one concept.
+
+    loose: Names that only come close to it.
+    filed_under: The ICD-10-CM code that it is coded to. Unlike an xref, that may be broader.
+    without: The parents and the code sets of HPO's own that do not hold for it.
+    """
 
     id: str
     type: str
@@ -24,6 +25,8 @@ class Facts(NamedTuple):
     parents: list[str]
     ingredients: list[str]
     marks: list[str]
+    filed_under: list[str]
+    without: list[str]
 
 
 COLUMNS = Facts._fields
@@ -37,16 +40,3 @@ def read_facts() -> tuple[dict[str, str], Iterator[Facts]]:
         Facts(cui, kind, *(cell.split("|") if cell else [] for cell in cells))
         for cui, kind, *cells in rows[len(versions) + 1 : -1]
     )
-
-
-def read_everyday_terms() -> Iterator[Facts]:
-    lines = (line for line in read_lines(EVERYDAY) if not line.startswith("#"))
-    for row in csv.DictReader(lines, delimiter="\t", restval=""):
-        keys = "names", "alt_ids", "parents", "xrefs"
-        names, alt_ids, parents, xrefs = (_split(row[key]) for key in keys)
-        xrefs += [row["id"]] if row["id"].startswith("MESH:") else []
-        yield Facts(row["id"], row["type"], names, [], alt_ids, xrefs, parents, [], [])
-
-
-def _split(cell: str) -> list[str]:
-    return cell.split("|") if cell else []
