@@ -7,6 +7,7 @@ import sys
 import typer
 
 from ..errors import ConnormError
+from .ancestors import ancestors
 from .build import add_mentions, build, move, strip
 from .calibrate import calibrate
 from .code import with_shared_options
@@ -20,6 +21,7 @@ from .info import info
 from .link import link
 from .patterns import patterns
 from .review import correct, review
+from .serve import serve
 
 # The libraries' million objects last as long as the process. Walking them again takes the cycle
 # collector a third of a second each time, and makes a forked worker copy their memory.
@@ -33,8 +35,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(link, cohort, explain, review, correct, build, convert, evaluate, calibrate, crossval),
-    *(info, move, diff, add_mentions, strip, patterns),
+    *(link, cohort, serve, explain, review, correct, build, convert, evaluate, calibrate, crossval),
+    *(info, ancestors, move, diff, add_mentions, strip, patterns),
 ):
     app.command()(with_shared_options(command))
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..errors import ConnormError
-from ..io.files import JSON_SUFFIXES, encodable, plain_suffix
+from ..io.files import JSON_SUFFIXES, encodable
 from ..jobs.columns import write_linked
 from ..jobs.identity import job_identity
 from ..jobs.inputs import is_path
@@ -17,7 +17,6 @@ from ..jobs.note import Note
 from ..jobs.records import CONTEXT_COLUMNS, Record, mention_records
 from ..jobs.results import NOTE_COLUMNS, Tally, reported
 from ..jobs.workers import link_notes
-from ..jobs.xrefs import check_sources
 from ..pages import limited, links_page, write_page
 from ..pipeline.loading import find_normalizer, has_assertion, set_assertion
 from ..terminology.presets import has_clinical_types
@@ -26,64 +25,43 @@ from ..util.progress import progress
 from ..util.replacing import is_device
 from .code import Code
 from .options import Assertion, ChosenPipeline, GivenNotes, Processes
-from .writing import Format, Writer, check_format
+from .writing import Format, Writer
 
 
 def link(
     notes: GivenNotes,
     chosen: ChosenPipeline,
+    writer: Writer,
     column: Annotated[
         str | None, typer.Option(help="Link this column of a table of terms.")
     ] = None,
     with_columns: Annotated[
         str, typer.Option(help="Read these columns with each term, such as specimen,unit.")
     ] = "",
-    xrefs: Annotated[
-        str, typer.Option(help="Add these sources' codes, such as UMLS,SNOMEDCT_US.")
-    ] = "",
-    attrs: Annotated[
-        str, typer.Option(help="Span attributes to add, such as is_negated,is_family.")
-    ] = "",
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="Write here. Run a killed job again, and it resumes."),
-    ] = None,
-    format: Annotated[
-        Format | None,
-        typer.Option("--format", "-f", show_default="table, or as the output is named"),
-    ] = None,
     html: Annotated[Path | None, typer.Option(help="Write a page with the notes marked.")] = None,
     with_text: Annotated[
         bool, typer.Option("--with-text", help="Also write each note's text, which offsets count.")
     ] = False,
     processes: Processes = 1,
     assertion: Assertion = None,
-    code_system: Annotated[
-        str | None, typer.Option(help="With --format fhir, the URI of a terminology of your own.")
-    ] = None,
     code: Code = None,
 ) -> None:
     """Find the mentions in text and link them to concepts."""
-    inputs, attributes = notes.inputs or [], as_list(attrs or None)
-    chosen.check_outputs(notes, output, html)
-    check_format(format, output, code_system)
-    if format in (Format.omop, Format.fhir):
-        if assertion is False or attributes:
-            raise ConnormError(
-                f"--format {format} needs the assertion, and has no place for --attrs."
-            )
-        assertion = True
-    if (sources := as_list(xrefs or None)) and format == Format.omop:
-        raise ConnormError("--format omop has no place for --xrefs.")
+    inputs, attributes, output = notes.inputs or [], as_list(writer.attrs or None), writer.path
+    writer.check()
+    chosen.check_outputs(notes, *writer.paths, html)
+    if writer.is_export and assertion is False:
+        raise ConnormError(f"--format {writer.format} needs the assertion.")
+    assertion = writer.is_export or assertion
 
     if column is not None:
-        if format or (output and plain_suffix(output) in JSON_SUFFIXES):
+        if writer.format or writer.suffix in JSON_SUFFIXES:
             raise ConnormError("--column writes CSV, TSV, xlsx or Parquet, by --output's name.")
-        sheet, terms = notes.terms(column, attrs or html or with_text or processes > 1)
+        sheet, terms = notes.terms(column, attributes or html or with_text or processes > 1)
         details = [sheet.column(title) for title in as_list(with_columns or None)]
         nlp = chosen.load()
         set_assertion(nlp, assertion)
-        write_linked(output, nlp, sheet, [terms, *details], sources)
+        write_linked(output, nlp, sheet, [terms, *details], as_list(writer.xrefs or None))
         return
     if with_columns:
         raise ConnormError("--with-columns adds to the terms of --column. Name that column too.")
@@ -107,12 +85,11 @@ def link(
     concepts = find_normalizer(nlp).terminology
     added = CONTEXT_COLUMNS * has_assertion(nlp) + NOTE_COLUMNS
     added += ["label"] * has_clinical_types(concepts) + ["note_text"] * with_text
-    check_sources(concepts, sources)
-    write = Writer(output, format, concepts, attributes, added, titled, code_system, sources).write
+    write = writer.prepared(concepts, added, titled)
     if html and shown is not None:
         records = list(tally.count(linked(shown)))
         write_page(html, links_page(shown, records, concepts))
-        if output or format:
+        if output or writer.format:
             write(records)
         else:
             typer.echo(f"Wrote {html}")
@@ -126,8 +103,8 @@ def link(
         identity = job_identity(notes, nlp, code or (), options)
         with journaled(output, identity, notes, linked) as finished:
             write(tally.count(finished))
-        what = "the Conditions" if format == Format.fhir else f"{tally.mentions:,} mentions"
-        typer.echo(f"Wrote {what} of {tally.notes:,} notes to {output}")
+        what = "the resources" if writer.format == Format.fhir else f"{tally.mentions:,} mentions"
+        typer.echo(f"Wrote {what} of {tally.notes:,} notes to {writer.output}")
     else:
         write(tally.count(linked(notes)))
     tally.check()

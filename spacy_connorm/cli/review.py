@@ -10,11 +10,12 @@ from ..io.files import plain_suffix
 from ..io.outputs import check_output_files
 from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.columns import column_mentions
+from ..jobs.corrections import annotated, read_corrections
 from ..jobs.linking import prepare
 from ..jobs.results import Tally, reported
-from ..jobs.review import read_corrections, review_rows, with_examples
+from ..jobs.review import review_rows, with_examples
 from ..jobs.workers import link_notes
-from ..pipeline.loading import editing, find_normalizer, set_assertion
+from ..pipeline.loading import editing, find_normalizer
 from ..util.progress import progress
 from .options import (
     ChosenPipeline,
@@ -35,7 +36,7 @@ def review(
     column: Annotated[str | None, typer.Option(help="Review this column of terms.")] = None,
     processes: Processes = 1,
 ) -> None:
-    """Write the least certain mentions, weighted by frequency, to a sheet for `correct`."""
+    """Write the most doubtful links and statuses to a sheet for `correct`."""
     if plain_suffix(output) not in SHEET_SUFFIXES:
         raise ConnormError(f"{output} must be named .xlsx, .csv or .tsv.")
     if output.exists():
@@ -45,7 +46,6 @@ def review(
     if not table:
         notes.check(is_a_job=True)
     nlp, tally = chosen.load(), Tally()
-    set_assertion(nlp, False)
     prepare(nlp, needs_mentions=not table)
     records = tally.count(reported(link_notes(nlp, notes, with_examples, processes)))
     mentions = (
@@ -56,8 +56,8 @@ def review(
     rows = list(review_rows(progress(mentions, "Linking", "mentions"), limit))
     write_sheet(output, rows, numbers={"count": "int64", "score": "float64"})
     typer.echo(
-        f"Wrote {len(rows) - 1:,} mentions to {output}. Under correction, put ok, a candidate's "
-        "letter, an ID, or 'no mention' for words that must not be spotted. Then run "
+        f"Wrote {len(rows) - 1:,} rows to {output}. Under correction, put ok, a candidate's "
+        "letter, an ID, a status, or 'no mention' for words that must not be spotted. Then run "
         "`connorm correct`."
     )
     tally.check()
@@ -69,7 +69,9 @@ def correct(
     output: OutputOrInPlace = None,
     training_data: Annotated[
         Path | None,
-        typer.Option(help="Also learn them as training mentions, and write this .spacy file."),
+        typer.Option(
+            help="Also learn them as mentions, and write them and any statuses to this .spacy file."
+        ),
     ] = None,
     encoding: Encoding = None,
 ) -> None:
@@ -80,11 +82,15 @@ def correct(
     check_output_files([training_data], [], str(output))
     with editing(pipeline, output) as nlp:
         normalizer = find_normalizer(nlp)
-        corrections = read_corrections(sheet, normalizer.terminology, encoding)
+        corrections, statuses = read_corrections(sheet, normalizer.terminology, encoding)
+        texts = [AnnotatedText.phrase(*pair) for pair in corrections.items() if training_data]
         normalizer.correct(corrections, learn=training_data is not None)
-    if training_data:
-        phrases = (AnnotatedText.phrase(text, ids) for text, ids in corrections.items())
-        write_docs(to_docs(nlp, phrases, Counter(), normalizer.spans_key), training_data)
+        corpus = training_data or sheet.with_suffix(".spacy")
+        if statuses and corpus.exists():
+            raise ConnormError(f"{corpus} exists. Name a new file with --training-data.")
+    if training_data or statuses:
+        texts += [annotated(example, nlp) for example in statuses]
+        write_docs(to_docs(nlp, texts, Counter(), normalizer.spans_key), corpus)
     links = normalizer.normalize(corrections)
     right = sum(
         {*link.cuis} == {*ids} for link, ids in zip(links, corrections.values(), strict=True)
@@ -92,3 +98,5 @@ def correct(
     typer.echo(f"{right:,} of {len(links):,} mentions now link as corrected. Saved to {output}")
     if dismissed := sum(not ids for ids in corrections.values()):
         typer.echo(f"No mention, and no longer spotted: {dismissed:,} of them.")
+    if statuses:
+        typer.echo(f"Wrote {len(statuses):,} statuses to {corpus}, to train the reader on.")

@@ -1,6 +1,7 @@
 """Reading back what `connorm link` wrote."""
 
 import json
+import os.path
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -12,6 +13,7 @@ from ..io.files import (
     DEFAULT_ENCODING,
     JSON_SUFFIXES,
     MAX_LINE_LENGTH,
+    files_in,
     open_input,
     plain_suffix,
     read_lines,
@@ -45,6 +47,13 @@ def is_link_output(path: Path, encoding: str | None = None) -> bool:
     except (ValueError, RecursionError):
         return False
     return isinstance(first, dict) and {"id", "mentions", "error"} <= first.keys()
+
+
+def link_outputs(argument: str, encoding: str | None) -> list[Path]:
+    """The file, or those of a folder that holds nothing else. Beside notes they are passed over."""
+    path = Path(argument)
+    files = list(files_in(path)) if os.path.isdir(path) else [path] * os.path.isfile(path)
+    return files if all(is_link_output(file, encoding) for file in files) else []
 
 
 def read_link_output(path: Path, encoding: str | None, date_format: str | None) -> Iterator[Record]:

@@ -1,118 +1,193 @@
-"""Records as FHIR R4 Condition resources."""
+"""Records as FHIR R4 resources. docs/exports.md has the rules as a table."""
 
 import json
 import logging
 import re
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..terminology import Terminology
-from ..terminology.code_systems import codes_of, system_and_code
-from ..terminology.kinds import is_finding
-from .records import Record
-from .xrefs import codes_in
+from ..terminology.code_systems import codes_of, equivalent_codes
+from ..terminology.presets import DRUG, PROBLEM, PROCEDURE, TEST, clinical_type
+from ..text.flags import ALLERGY, FAMILY, NEGATED, PLANNED, PRESENT, RESOLVED, STOPPED, UNCERTAIN
+from .fhir_parts import HL7, Resource, body_sites, coded, dosage, filled, relative, result
+from .records import Record, attribute_words, by_concept, status_words
 
 logger = logging.getLogger("spacy_connorm")
 
-Resource = dict[str, Any]
-
-_STATUS_SYSTEM = "http://terminology.hl7.org/CodeSystem/condition-{}"
+# For each type of concept, its resource and what each status becomes. The others give none.
+_RESOURCES = {
+    PROBLEM: (
+        "Condition",
+        {PRESENT: "confirmed", RESOLVED: "confirmed", NEGATED: "refuted", UNCERTAIN: "provisional"},
+    ),
+    DRUG: (
+        "MedicationStatement",
+        {PRESENT: "active", PLANNED: "intended", STOPPED: "stopped", NEGATED: "not-taken"},
+    ),
+    PROCEDURE: ("Procedure", {PRESENT: "completed", NEGATED: "not-done", STOPPED: "stopped"}),
+    TEST: ("Observation", {PRESENT: "final"}),
+}
+RESOURCE_TYPES = [name for name, _ in _RESOURCES.values()] + [
+    "AllergyIntolerance",
+    "FamilyMemberHistory",
+]
+_LISTS_OF_PROBLEMS = ("past_medical_history", "problem_list")
 _RESOURCE_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
-_CONTROL_CODES = re.compile(r"[\x00-\x1f]")
 _MAX_EVIDENCE = 20
 
 
-def conditions(
+def resources(
     records: Iterable[Record],
     terminology: Terminology,
     code_system: str | None = None,
     xref_sources: Sequence[str] = (),
 ) -> Iterator[Resource]:
-    """One Condition for each note, concept and verification status.
+    """One for each fact of a note, however often the note states it.
 
     code_system: The URI for the concepts that belong to no known system.
-    xref_sources: The sources whose codes for a concept become further codings.
+    xref_sources: The sources whose code for a concept becomes a further coding.
     """
     has_warned = False
     for record in records:
-        groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        facts: dict[tuple[str, ...], list[Record]] = defaultdict(list)
         for mention in record["mentions"]:
-            for cui in mention["cuis"] if (status := _verification(mention)) else ():
-                groups[cui, status].append(mention)
-        for (cui, status), mentions in groups.items():
-            concept = terminology[cui]
-            if not is_finding(concept.types):
+            for cui, own in by_concept(mention):
+                if (
+                    cui
+                    and "status" in own
+                    and (fact := _fact(own, clinical_type(terminology, cui)))
+                ):
+                    facts[cui, *fact].append(own)
+        variants = Counter(key[:3] for key in facts)
+        for (cui, kind, status, *details), mentions in facts.items():
+            # "Continue metformin" adds nothing to "metformin 500 mg".
+            if details == [""] and variants[cui, kind, status] > 1:
                 continue
-            codes = codes_of(terminology, cui) or ([(code_system, cui)] if code_system else [])
-            if not codes and not has_warned:
+            codes = codes_of(terminology, cui) or [(code_system or "", cui)]
+            if not (codes[0][0] or has_warned):
                 has_warned = True
                 logger.warning(
                     "%s has no known URI. Give one with --code-system.", terminology.name
                 )
-            codings = [{"system": system, "code": code} for system, code in codes or [("", cui)]]
-            codings = [_filled(coding | {"display": concept.name}) for coding in codings]
-            xrefs = (f"{s}:{c}" for s in xref_sources for c in codes_in(s, [cui], terminology))
-            others = (pair for pair in map(system_and_code, xrefs) if pair and pair not in codes)
-            code = {
-                "coding": codings + [{"system": system, "code": code} for system, code in others],
-                "text": _string(mentions[0]["text"]),
-            }
-            yield _condition(record, cui, code, status, mentions)
+            name = terminology[cui].name
+            codings = [{"system": system, "code": code, "display": name} for system, code in codes]
+            others = equivalent_codes(terminology, cui, xref_sources)
+            codings += [{"system": s, "code": c} for s, c in others if (s, c) not in codes]
+            concept = {"coding": codings, "text": mentions[0]["text"]}
+            body = _body(kind, status, concept, record, mentions, terminology.is_chronic(cui))
+            yield filled(_frame(kind, record, [cui, status], mentions) | body)
 
 
-def _verification(mention: Record) -> str:
-    """Empty for what is no statement about this patient."""
-    if mention["is_family"] or mention["is_hypothetical"]:
-        return ""
-    if mention["is_negated"]:
-        return "refuted"
-    if mention["is_uncertain"]:
-        return "differential" if mention["section"] == "differential_diagnosis" else "provisional"
-    return "confirmed"
+def _fact(mention: Record, concept_type: str) -> tuple[str, ...] | None:
+    """The resource's type, its status, and whatever else makes it another fact."""
+    status = next(iter(status_words(mention)), None)
+    if status == FAMILY or mention["is_family"]:
+        is_had = concept_type == PROBLEM and not any(
+            mention[f"is_{f}"] for f in (NEGATED, UNCERTAIN)
+        )
+        return ("FamilyMemberHistory", "partial", relative(mention)) if is_had else None
+    if status == ALLERGY:
+        return ("AllergyIntolerance", "confirmed") if concept_type == DRUG else None
+    kind, statuses = _RESOURCES.get(concept_type, ("", {}))
+    # "No allergy to penicillin" does not say that none is taken.
+    is_of_allergy = mention["section"] == "allergies" or "allerg" in mention["sentence"].lower()
+    if status not in statuses or (concept_type == DRUG and status == NEGATED and is_of_allergy):
+        return None
+    if concept_type == PROBLEM:
+        is_listed = status == UNCERTAIN and mention["section"] == "differential_diagnosis"
+        return kind, "differential" if is_listed else statuses[status]
+    if concept_type == DRUG and status == PRESENT and mention["is_historical"]:
+        return kind, "unknown", attribute_words(mention)
+    return kind, statuses[status], attribute_words(mention)
 
 
-def _condition(
-    record: Record, cui: str, code: Resource, status: str, mentions: list[Record]
-) -> Resource:
-    note = _string(record["id"])
-    sentences = list(dict.fromkeys(_string(m["sentence"]) for m in mentions))[:_MAX_EVIDENCE]
+def _frame(kind: str, record: Record, fact: list[str], mentions: list[Record]) -> Resource:
+    """What every resource has: its ID, its patient, and the note and sentences that it rests on."""
+    note, patient = str(record["id"]), record.get("patient")
+    sentences = list(dict.fromkeys(mention["sentence"] for mention in mentions))[:_MAX_EVIDENCE]
     # The same note gives the same IDs again, so that loading it twice adds nothing.
-    key = json.dumps([note, record.get("patient"), cui, status, mentions[0]["start"], sentences])
-    # "History of asthma" does not say whether it has resolved.
-    is_active = status == "confirmed" and not all(m["is_historical"] for m in mentions)
-    source = {"type": "DocumentReference", "identifier": {"value": note}}
-    return _filled(
-        {
-            "resourceType": "Condition",
-            "id": str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
-            "clinicalStatus": _status("clinical", "active") if is_active else None,
-            "verificationStatus": _status("ver-status", status),
-            "code": _filled(code),
-            "subject": _subject(record.get("patient"), note),
-            "evidence": [{"detail": [source]}],
-            "note": [{"text": sentence} for sentence in sentences if sentence],
-        }
-    )
-
-
-def _subject(patient: Any, note: str) -> Resource:
+    key = json.dumps([note, patient, *fact, mentions[0]["start"], sentences])
+    subject: Resource = {"type": "Patient", "identifier": {"value": str(patient)}}
     if patient is None:
-        return {"type": "Patient", "display": f"The patient of note {note}"}
-    if _RESOURCE_ID.fullmatch(str(patient)):
-        return {"reference": f"Patient/{patient}"}
-    return {"type": "Patient", "identifier": {"value": _string(patient)}}
+        subject = {"type": "Patient", "display": f"The patient of note {note}"}
+    elif _RESOURCE_ID.fullmatch(str(patient)):
+        subject = {"reference": f"Patient/{patient}"}
+    source = [{"type": "DocumentReference", "identifier": {"value": note}}]
+    sources: dict[str, Any] = {
+        "Condition": {"evidence": [{"detail": source}]},
+        "Procedure": {"report": source},
+        "FamilyMemberHistory": {"reasonReference": source},
+        "AllergyIntolerance": {},
+    }
+    return {
+        "resourceType": kind,
+        "id": str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
+        "patient" if kind in RESOURCE_TYPES[-2:] else "subject": subject,
+        **sources.get(kind, {"derivedFrom": source}),
+        "note": [{"text": sentence} for sentence in sentences],
+    }
 
 
-def _status(kind: str, code: str) -> Resource:
-    return {"coding": [{"system": _STATUS_SYSTEM.format(kind), "code": code}]}
+def _body(
+    kind: str, status: str, code: Resource, record: Record, mentions: list[Record], lasts: bool
+) -> Resource:
+    date, first = record.get("date"), mentions[0]
+    # The note's date is not that of what lies in the past history.
+    is_past = all(mention["is_historical"] for mention in mentions)
+    if kind == "Condition":
+        return _condition(status, mentions, is_past and not lasts) | {
+            "code": code,
+            "recordedDate": date,
+        }
+    if kind == "MedicationStatement":
+        drug = {"medicationCodeableConcept": code, "dosage": [dosage(first)]}
+        return {"status": status, **drug, "dateAsserted": date}
+    if kind == "Procedure":
+        when = (
+            {"performedString": date and f"Before {date}"}
+            if is_past
+            else {"performedDateTime": date}
+        )
+        done = {"code": code, "bodySite": body_sites(mentions)}
+        return {"status": status, **done, **(when if status == "completed" else {})}
+    if kind == "Observation":
+        when = {"effectiveDateTime": None if is_past else date}
+        return {
+            "status": status,
+            "code": code,
+            **when,
+            **result(first, code["coding"][0]["display"]),
+        }
+    if kind == "AllergyIntolerance":
+        return {
+            "clinicalStatus": coded(f"{HL7}allergyintolerance-clinical", "active"),
+            "verificationStatus": coded(f"{HL7}allergyintolerance-verification", status),
+            "category": ["medication"],
+            "code": code,
+            "recordedDate": date,
+        }
+    relationship = coded(f"{HL7}v3-RoleCode", relative(first))
+    return {
+        "status": status,
+        "date": date,
+        "relationship": relationship,
+        "condition": [{"code": code}],
+    }
 
 
-def _string(value: Any) -> str:
-    return " ".join(_CONTROL_CODES.sub(" ", str(value)).split())
-
-
-def _filled(resource: Resource) -> Resource:
-    """FHIR allows no null, and no empty string or list."""
-    return {key: value for key, value in resource.items() if value}
+def _condition(status: str, mentions: list[Record], may_be_over: bool) -> Resource:
+    """What the note says last decides whether it has resolved."""
+    clinical = "resolved" if mentions[-1]["status"] == RESOLVED else "" if may_be_over else "active"
+    clinical = clinical if status == "confirmed" else ""
+    is_listed = all(m["is_historical"] or m["section"] in _LISTS_OF_PROBLEMS for m in mentions)
+    # FHIR wants a clinical status of whatever is on the problem list.
+    category = "problem-list-item" * bool(clinical) if is_listed else "encounter-diagnosis"
+    return {
+        "clinicalStatus": coded(f"{HL7}condition-clinical", clinical),
+        "verificationStatus": coded(f"{HL7}condition-ver-status", status),
+        "category": [coded(f"{HL7}condition-category", category)],
+        "bodySite": body_sites(mentions),
+    }

@@ -136,13 +136,13 @@ class Notes:
         for number, argument in enumerate(self.inputs or ["-"], 1):
             if argument == "-":
                 for note in self._from_standard_input(passed_over):
-                    yield from _unwrapped(note, passed_over, may_be_several=not self.jsonl_input)
+                    yield from unwrapped(note, passed_over, may_be_several=not self.jsonl_input)
             elif not is_path(argument):
-                yield from _unwrapped(Note(number, argument), passed_over, may_be_several=True)
+                yield from unwrapped(Note(number, argument), passed_over, may_be_several=True)
             else:
                 for path in self._files(Path(argument), passed_over):
                     for note in self._from_file(path, passed_over):
-                        yield from _unwrapped(note._replace(source=str(path)), passed_over)
+                        yield from unwrapped(note._replace(source=str(path)), passed_over)
 
     def _files(self, path: Path, passed_over: Counter[str]) -> Iterator[Path]:
         if not path.is_dir():
@@ -262,7 +262,7 @@ def _format(path: Path) -> str:
     return ""
 
 
-def _unwrapped(
+def unwrapped(
     note: Note, passed_over: Counter[str], may_be_several: bool = False
 ) -> Iterator[Note]:
     """A warehouse's cell, or standard input, may hold a whole message or document."""
@@ -278,7 +278,9 @@ def _unwrapped(
         inner = [note.failed(str(error))]
     if may_be_several:
         yield from inner
-    elif inner:
+    elif not inner:
+        yield note.failed(f"Its {format} holds no note.")
+    else:
         cause = next((own.error for own in inner if own.error), None)
         note = note._replace(text="\n\n".join(own.text for own in inner))
         patient = inner[0].patient if note.patient is None else note.patient

@@ -2,15 +2,17 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from importlib.metadata import version
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from ..errors import ConnormError
 from ..terminology import Terminology
-from .records import Record
+from ..text.flags import RESOLVED, STOPPED
+from .omop_vocabulary import Mapped
+from .records import ATTRIBUTE_COLUMNS, Record, by_concept, context_cells, edition
 
 logger = logging.getLogger("spacy_connorm")
 
@@ -40,15 +42,19 @@ _OTHER_IDS = "OMOP's note_id is an integer, and these notes' IDs are not."
 
 
 def note_nlp_rows(
-    records: Iterable[Record], terminology: Terminology, needs_integers: bool = False
+    records: Iterable[Record],
+    terminology: Terminology,
+    mapped: Mapping[str, Mapped],
+    needs_integers: bool = False,
 ) -> Iterator[list[Any]]:
     """The header, and a row for each mention and concept.
 
+    mapped: OMOP's concepts for those of another terminology.
     needs_integers: Whether the file has no place for a note's ID that is text.
     """
     now, numbers = datetime.now().replace(microsecond=0), count(1)
-    made_by = ["spacy-connorm", version("spacy-connorm"), terminology.name, terminology.version]
-    system = " ".join(filter(None, made_by))[:_LONGEST_TEXT]
+    system = f"spacy-connorm {version('spacy-connorm')} {edition(terminology)}"[:_LONGEST_TEXT]
+    unmapped = 0
     is_omop, has_warned = "OMOP" in terminology.name.split(" + "), False
     yield _HEADER
     for record in records:
@@ -58,9 +64,14 @@ def note_nlp_rows(
                 raise ConnormError(f"{_OTHER_IDS} Name them with --id-column, or write CSV.")
             has_warned = True
             logger.warning("%s They are written as they are.", _OTHER_IDS)
-        for mention in record["mentions"]:
-            for cui in mention["cuis"] or [""]:
-                concept_id = int(cui) if is_omop and _INTEGER.fullmatch(cui) else _NO_CONCEPT
+        assessed = (mention for mention in record["mentions"] if "status" in mention)
+        for cui, mention in chain.from_iterable(map(by_concept, assessed)):
+            is_own = is_omop and _INTEGER.fullmatch(cui)
+            source, targets = mapped.get(cui, (_NO_CONCEPT, [int(cui) if is_own else _NO_CONCEPT]))
+            unmapped += targets == [_NO_CONCEPT]
+            # OMOP counts what the patient has had, too.
+            is_over = mention["status"] in (RESOLVED, STOPPED) and not mention["is_family"]
+            for target in targets:
                 yield [
                     next(numbers),
                     note_id,
@@ -68,20 +79,31 @@ def note_nlp_rows(
                     _snippet(mention),
                     str(mention["start"]),
                     " ".join(mention["text"].split())[:_LONGEST_TEXT],
-                    concept_id,
-                    _NO_CONCEPT,
+                    target,
+                    source,
                     system,
                     now.date(),
                     now,
-                    "Y" if mention["is_present"] else "N",
-                    "past" if mention["is_historical"] else "present",
-                    _modifiers(mention, "" if concept_id else cui),
+                    "Y" if mention["is_present"] or is_over else "N",
+                    "past" if mention["is_historical"] or is_over else "present",
+                    _modifiers(mention, "" if is_own else cui),
                 ]
+    advice = "" if mapped or is_omop else " Give --omop-vocabulary, the folder with CONCEPT.csv."
+    logger.info(
+        "Rows without a standard concept: %s of %s.%s",
+        f"{unmapped:,}",
+        f"{next(numbers) - 1:,}",
+        advice,
+    )
 
 
 def _snippet(mention: Record) -> str:
     """As much of the sentence around the mention as fits, with room for a leading apostrophe."""
-    sentence, text, room = mention["sentence"], " ".join(mention["text"].split()), _LONGEST_TEXT - 1
+    sentence, text, room = (
+        mention["sentence"] or "",
+        " ".join(mention["text"].split()),
+        _LONGEST_TEXT - 1,
+    )
     centred = sentence.find(text) - max(0, room - len(text)) // 2
     start = max(0, min(centred, len(sentence) - room))
     return sentence[start : start + room]
@@ -89,15 +111,28 @@ def _snippet(mention: Record) -> str:
 
 def _modifiers(mention: Record, other_id: str) -> str:
     """In the form of the specification's example. `other_id` is a concept that is not OMOP's."""
+    cells = context_cells(mention)
     pairs = {
-        "negated": mention["is_negated"],
+        "negated": mention["is_negated"] and mention["status"] != RESOLVED,
         "subject": "family" if mention["is_family"] else "patient",
         "uncertain": mention["is_uncertain"],
         "conditional": mention["is_hypothetical"],
         "historical": mention["is_historical"],
         "section": mention["section"] or "",
         "score": f"{mention['score']:.2f}",
+        "status": mention["status"],
+        **{title: cells[title] for title in ATTRIBUTE_COLUMNS},
         "concept": other_id,
     }
-    written = {k: str(v).lower() if isinstance(v, bool) else v for k, v in pairs.items() if v != ""}
-    return ",".join(f"{key}={value}" for key, value in written.items())[:_LONGEST_MODIFIERS]
+    written = (
+        f"{key}={_modifier(value)}" for key, value in pairs.items() if value not in ("", None)
+    )
+    return ",".join(written)[:_LONGEST_MODIFIERS]
+
+
+def _modifier(value: Any) -> str:
+    """A note's words must not pass for a further modifier."""
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    text = str(value).lower() if isinstance(value, bool) else " ".join(value.split())
+    return text.replace(",", "%2C").replace("=", "%3D")

@@ -11,6 +11,7 @@ from ..linking.finding import CONTEXT, LINK, PLACE, UNLINKED_KEY, Finding, names
 from ..linking.result import Link
 from ..pipeline import ConceptNormalizer
 from ..terminology import Terminology
+from ..terminology.presets import CLINICAL_TYPES, clinical_type
 from ..text.flags import ALLERGY, FLAGS, HYPOTHETICAL, NEGATED, PRESENT, RESOLVED
 
 Record = dict[str, Any]
@@ -70,6 +71,13 @@ def mention_record(
 def term_record(link: Link, terminology: Terminology) -> Record:
     found = {"cui": link.cui, "cuis": link.cuis, "score": link.score}
     return found | names_of(link.cuis, terminology) | {"candidates": link.candidates[:_CANDIDATES]}
+
+
+def type_of(mention: Record, terminology: Terminology) -> str:
+    """Which of the four clinical types its label or its concept gives it, or an empty string."""
+    if mention["label"] in CLINICAL_TYPES:
+        return mention["label"]
+    return clinical_type(terminology, mention["cui"]) if mention["cui"] else ""
 
 
 def edition(terminology: Terminology) -> str:

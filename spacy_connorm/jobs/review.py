@@ -1,39 +1,58 @@
-"""The review sheet: the mentions most worth a person's time, and that person's corrections."""
+"""The review sheet: the links and statuses most worth a person's time."""
 
-import datetime
 import heapq
-import re
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from spacy.tokens import Doc, Span
 
-from ..errors import ConnormError
-from ..io.sheets import Sheet, check_id, header_key, open_sheets
-from ..io.sheets.cells import FAILED_FORMULA
-from ..io.sheets.reading import QUOTING_ADVICE
 from ..lang import ENGLISH
+from ..linking.finding import read
 from ..matching.mentions import NIL
 from ..pipeline import ConceptNormalizer
-from ..terminology import Terminology
-from .records import Record, mention_records
+from ..terminology.presets import DRUG, PROBLEM
+from ..text.flags import (
+    ALLERGY,
+    FAMILY,
+    HISTORICAL,
+    HYPOTHETICAL,
+    NEGATED,
+    PLANNED,
+    PRESENT,
+    RESOLVED,
+    STOPPED,
+    UNCERTAIN,
+)
+from .records import Record, mention_records, status_words, type_of, with_unlinked
 
-_LETTERS = ("A", "B", "C", "D", "E")
-# Whoever fills in the sheet has seldom seen the command or its manual.
-_HOW_TO = "Under correction write: ok / a letter / an ID / no mention"
-_HEADER = ["mention", "count", "example", "linked", "score", "correction", *_LETTERS, _HOW_TO]
-_CONTEXT_TOKENS = 8
-_AGREED = frozenset(["ok", "yes", "y", "correct"])
-_NO_CONCEPT = frozenset(["nil", "none", "cui-less", "cuiless", "no mention", "not a mention"])
+LETTERS = ("A", "B", "C", "D", "E")
 # Between the IDs and the name in a cell. With a name beside it, no spreadsheet rounds an ID.
-_PARTING = " || "
-_SCORE = re.compile(r" \([01]\.\d\d\)$")
-_MORE_AFTER_SCORE = re.compile(r"\(\d\.\d\d\)\s*[,;|+]\s*\S")
-_NUMBER = re.compile(r"\d+(\.\d+)?")
-_AS_TEXT = "Paste the candidate's cell, or format the column as text and type the ID again."
+PARTING = " || "
+# Whoever fills in the sheet has seldom seen the command or its manual.
+_HOW_TO = "Under correction write: ok / a letter / an ID / no mention / a status"
+_HEADER = [
+    "mention",
+    "count",
+    "example",
+    "linked",
+    "score",
+    "correction",
+    *LETTERS,
+    "status",
+    _HOW_TO,
+]
+_CONTEXT_TOKENS, _SENTENCE_TOKENS = 8, 40
+_OTHER_BRACKETS = str.maketrans("[]", "()")
+_DOUBTFUL_STATUS = 0.8
+# What a wrong link costs where the patient lacks the thing, and what a gap that shows costs.
+_IF_ABSENT, _IF_UNLINKED = 0.5, 0.4
+_OFFERED = {
+    PROBLEM: (PRESENT, NEGATED, UNCERTAIN, HYPOTHETICAL, RESOLVED, FAMILY),
+    DRUG: (PRESENT, STOPPED, PLANNED, ALLERGY, HYPOTHETICAL, NEGATED),
+}
+_OFFERED_ELSE = (PRESENT, PLANNED, NEGATED, HYPOTHETICAL, FAMILY, UNCERTAIN)
 
 
 def with_examples(doc: Doc, normalizer: ConceptNormalizer) -> list[Record]:
@@ -41,14 +60,27 @@ def with_examples(doc: Doc, normalizer: ConceptNormalizer) -> list[Record]:
 
     The document's abbreviations are expanded, and a label that gave the body part comes first.
     """
-    spans, records = normalizer.spans(doc), mention_records(doc, normalizer)
+    spans, records = with_unlinked(doc, normalizer.spans(doc)), mention_records(doc, normalizer)
     text = doc.text
     for span, mention, record in zip(spans, normalizer.mentions(doc, spans), records, strict=True):
-        before = doc[max(0, span.start - _CONTEXT_TOKENS) : span.start]
-        example = f"{before} [{span}] {doc[span.end : span.end + _CONTEXT_TOKENS]}"
         words = ": ".join(filter(None, [_label(span, text), mention.text]))
-        record.update(text=words, example=" ".join(example.split()))
+        record.update(
+            text=words, example=_example(span), label=type_of(record, normalizer.terminology)
+        )
     return records
+
+
+def _example(span: Span) -> str:
+    """It has what a status rests on: the sentence's start, and the section."""
+    doc, (sentence_start, _) = span.doc, read(span, "sentence_offsets") or (span.start_char, 0)
+    first = max(0, span.start - _CONTEXT_TOKENS)
+    while first > max(0, span.start - _SENTENCE_TOKENS) and doc[first].idx > sentence_start:
+        first -= 1
+    parts = doc[first : span.start], span, doc[span.end : span.end + _CONTEXT_TOKENS]
+    before, own, after = (part.text.translate(_OTHER_BRACKETS) for part in parts)
+    if (section := read(span, "section")) and ":" not in before:
+        before = f"{section.replace('_', ' ').upper()}: {before}"
+    return " ".join(f"{before} [{own}] {after}".split())
 
 
 def _label(span: Span, text: str) -> str:
@@ -58,186 +90,57 @@ def _label(span: Span, text: str) -> str:
 
 @dataclass(slots=True)
 class _Doubt:
-    """A distinct mention: how often it is expected to be wrong, and its least certain use."""
+    """A distinct string's link, or one of its statuses, with its least certain use."""
 
-    expected_errors: float
-    count: int
-    score: float
-    cells: tuple[str, ...]
+    cost: float = 0
+    count: int = 0
+    score: float = 1
+    cells: tuple[str, ...] = ()
+
+    @property
+    def urgency(self) -> float:
+        """Frequency counts for less than doubt, or sure and common words would come first."""
+        return self.cost / self.count * (1 + math.log2(self.count))
 
 
 def review_rows(mentions: Iterable[Record], limit: int) -> Iterator[list[Any]]:
-    """The header, and then the mentions by the sum of their doubt."""
-    doubts: dict[str, _Doubt] = {}
+    """The header, and then the doubts, the most urgent first."""
+    doubts: dict[tuple[str, str], _Doubt] = {}
     for mention in mentions:
-        if key := ENGLISH.fold(mention["text"]):
-            doubt = doubts.setdefault(key, _Doubt(0, 0, 1, ()))
-            doubt.expected_errors += 1 - mention["score"]
+        key = ENGLISH.fold(mention["text"])
+        for status, score, weight in _questions(mention) if key else ():
+            doubt = doubts.setdefault((key, status), _Doubt())
+            doubt.cost += weight * (1 - score)
             doubt.count += 1
-            if mention["score"] < doubt.score:
-                doubt.score, doubt.cells = mention["score"], _cells(mention)
+            if score < doubt.score:
+                choices = _status_cells(mention) if status else _link_cells(mention)
+                shown = mention["text"], mention.get("example", ""), *choices
+                doubt.score, doubt.cells = score, (*shown, ", ".join(status_words(mention)))
     yield _HEADER
-    for doubt in heapq.nlargest(limit, doubts.values(), key=lambda doubt: doubt.expected_errors):
+    for doubt in heapq.nlargest(limit, doubts.values(), key=lambda doubt: doubt.urgency):
         if doubt.cells:
-            text, example, linked, *candidates = doubt.cells
-            yield [text, doubt.count, example, linked, round(doubt.score, 2), "", *candidates, ""]
+            text, example, linked, *rest = doubt.cells
+            yield [text, doubt.count, example, linked, round(doubt.score, 2), "", *rest, ""]
 
 
-def _cells(mention: Record) -> tuple[str, ...]:
-    linked = f"{'|'.join(mention['cuis'])}{_PARTING}{mention['name']}" if mention["cuis"] else NIL
+def _questions(mention: Record) -> Iterator[tuple[str, float, float]]:
+    """The link, and the status if that is doubtful, each with its score and what an error costs."""
+    weight = 1 if mention.get("is_present", True) else _IF_ABSENT
+    yield "", mention["score"], weight * (1 if mention["score"] else _IF_UNLINKED)
+    if (score := mention.get("status_score") or 1) < _DOUBTFUL_STATUS:
+        yield mention["status"], score, 1
+
+
+def _link_cells(mention: Record) -> list[str]:
+    linked = f"{'|'.join(mention['cuis'])}{PARTING}{mention['name']}" if mention["cuis"] else NIL
     candidates = [
-        f"{c['cui']}{_PARTING}{c['name']} ({c['score']:.2f})" for c in mention["candidates"]
+        f"{c['cui']}{PARTING}{c['name']} ({c['score']:.2f})" for c in mention["candidates"]
     ]
-    candidates += [""] * (len(_LETTERS) - len(candidates))
-    return mention["text"], mention.get("example", ""), linked, *candidates
+    return [linked, *(candidates + [""] * len(LETTERS))[: len(LETTERS)]]
 
 
-def read_corrections(
-    path: Path, terminology: Terminology, encoding: str | None
-) -> dict[str, tuple[str, ...]]:
-    """Each corrected mention's IDs. A row with no correction is left as it is."""
-    opened = open_sheets(path, {"mention", "correction"}.issubset, encoding=encoding)
-    sheets = {tab: sheet for tab, sheet in opened.items() if sheet.header}
-    if not sheets:
-        raise ConnormError(
-            f"{path} has no header with the columns mention and correction. If it was sorted with "
-            "the rows, move it back to the top."
-        )
-    found: dict[str, tuple[str, str, tuple[str, ...]]] = {}
-    for tab, sheet in sheets.items():
-        of_tab = f" of the sheet {tab!r}" if len(sheets) > 1 else ""
-        for number, cells in _corrected_rows(sheet, terminology):
-            try:
-                text, ids = _correction(sheet, cells, terminology)
-                first, _, earlier = found.setdefault(
-                    ENGLISH.fold(text), (f"{number}{of_tab}", text, ids)
-                )
-                if set(earlier) != set(ids):
-                    raise ConnormError(f"its mention has another correction in row {first}.")
-            except ConnormError as error:
-                raise sheet.error(number, f"{error}{of_tab and f' (Sheet {tab!r})'}") from None
-    if not found:
-        raise ConnormError(f"{path} has no correction. Fill in that column, and save the sheet.")
-    return {text: ids for _, text, ids in found.values()}
-
-
-def _corrected_rows(sheet: Sheet, terminology: Terminology) -> Iterator[tuple[int, list[str]]]:
-    """Also those above the header, which a spreadsheet may have sorted in among them."""
-    _, at = sheet.column("mention"), sheet.column("correction")
-
-    def is_no_title(cells: list[str]) -> bool:
-        try:
-            return bool(_correction(sheet, cells, terminology))
-        except ConnormError:
-            return any(_PARTING in cell or cell == NIL for cell in cells)
-
-    above = ((n, cells + [""] * (len(sheet.header) - len(cells))) for n, cells in sheet.rows_above)
-    links = [place for place, title in enumerate(sheet.header) if header_key(title) == "linked"]
-    for number, cells in chain((row for row in above if is_no_title(row[1])), sheet.rows()):
-        if cells[at].strip():
-            yield number, cells
-        elif len(links) == 1 and _is_typed_over(cells[links[0]].strip()):
-            raise sheet.error(number, "linked was changed. Move that to the column correction.")
-
-
-def _is_typed_over(linked: str) -> bool:
-    """A link is NIL, or IDs and a name. Only a candidate's cell ends in a score."""
-    return linked not in ("", NIL) and (_PARTING not in linked or bool(_SCORE.search(linked)))
-
-
-def _correction(
-    sheet: Sheet, cells: list[str], terminology: Terminology
-) -> tuple[str, tuple[str, ...]]:
-    mention, at = cells[sheet.column("mention")], sheet.column("correction")
-    is_date = isinstance(getattr(mention, "value", None), datetime.date | datetime.time)
-    if is_date or FAILED_FORMULA.fullmatch(mention):
-        raise ConnormError("a spreadsheet took the mention for a date or formula. Type it as text.")
-    # A CSV has an apostrophe before what a spreadsheet would run as a formula.
-    text = mention.strip().removeprefix("'")
-    if not ENGLISH.fold(text):
-        raise ConnormError("the mention has no letters or digits.")
-    row: dict[str, list[str]] = {}
-    for title, cell in zip(sheet.header, cells, strict=False):
-        row.setdefault(header_key(title), []).append(cell)
-    # A comma typed into a CSV moves the rest of the correction under the first candidate.
-    is_pushed = sheet.delimiter and len(cells) > len(sheet.header) and "A" in sheet.header[at + 1 :]
-    if is_pushed and (pushed := row["a"][0]).strip() and _PARTING not in pushed:
-        raise ConnormError(f"the row has more cells than the header. {QUOTING_ADVICE}")
-    return text, _parse(cells[at], row, terminology)
-
-
-def _parse(cell: str, row: dict[str, list[str]], terminology: Terminology) -> tuple[str, ...]:
-    """IDs, candidates' letters, "ok", "no mention" or "NIL"; or candidates' cells, pasted."""
-    try:
-        lines = check_id(cell).removeprefix("'").splitlines()
-    except ConnormError:
-        # That message shows the cell, and a date in it may be the patient's.
-        raise ConnormError(
-            "A spreadsheet has turned the correction into a date, a rounded number or an error. "
-            f"{_AS_TEXT}"
-        ) from None
-    _check_zeros(cell, terminology)
-    ids: list[str] = []
-    for line in lines:
-        written, pasted, name = line.partition(_PARTING)
-        if _PARTING in name or _MORE_AFTER_SCORE.search(name):
-            raise ConnormError(
-                "more follows a pasted cell. For several concepts, write as in A, C."
-            )
-        # IDs may hold commas, so those part a list only if the whole is no ID.
-        if "|" not in written and _as_listed(written.strip(), terminology) not in terminology:
-            written = written.replace(",", "|").replace(";", "|")
-        for part in filter(None, map(str.strip, written.split("|"))):
-            chosen = [part] if pasted else _chosen(part, row, terminology)
-            ids += [_as_listed(cui.strip(), terminology) for cui in chosen]
-    if not ids or (NIL in ids and len(set(ids)) > 1):
-        raise ConnormError("the correction must be either concepts or NIL.")
-    if unknown := [cui for cui in ids if cui != NIL and cui not in terminology]:
-        # What is no ID may be a remark about the patient, so it is not shown.
-        raise ConnormError(
-            f"{'one part of ' * (len(ids) > len(unknown))}the correction is no ID of "
-            f"{terminology.name}. Write an ID, a candidate's letter, ok, no mention or NIL."
-        )
-    return tuple(dict.fromkeys(terminology[cui].id for cui in ids if cui != NIL))
-
-
-def _as_listed(cui: str, terminology: Terminology) -> str:
-    """An ID that was typed in another case, unless several concepts fit."""
-    if cui == NIL or cui in terminology:
-        return cui
-    cases = (cui.upper(), cui.lower(), cui.capitalize())
-    fitting = {found for case in cases if (found := terminology.resolve(case))}
-    return fitting.pop() if len(fitting) == 1 else cui
-
-
-def _check_zeros(cell: str, terminology: Terminology) -> None:
-    """To a spreadsheet, 038.10 and 38.1 are one number."""
-    text = cell.strip()
-    # Of a CSV's cell nothing shows that it was a number, so there an ID is taken as it stands.
-    if not _NUMBER.fullmatch(text) or (text in terminology and not hasattr(cell, "value")):
-        return
-    stem = text if "." in text else f"{text}."
-    endings = [text, f"{stem}0", f"{stem}00"]
-    padded = {terminology.resolve("0" * zeros + end) for zeros in range(8) for end in endings}
-    if padded - {None, terminology.resolve(text)}:
-        raise ConnormError(f"a spreadsheet may have dropped zeros from the ID. {_AS_TEXT}")
-
-
-def _chosen(part: str, row: dict[str, list[str]], terminology: Terminology) -> list[str]:
-    word = " ".join(part.lower().split())
-    column = "linked" if word in _AGREED else word if part.upper() in _LETTERS else None
-    if not column and word not in _NO_CONCEPT:
-        return [part]
-    if part in terminology:
-        raise ConnormError(
-            f"{part!r} is both an ID and a choice. Paste the candidate's cell, or write the ID and "
-            f"its name with{_PARTING}between them."
-        )
-    if not column:
-        return [NIL]
-    cell, *others = row.get(column, [""])
-    if others:
-        raise ConnormError(f"the correction {part!r} points to several columns. Rename one.")
-    if not cell.strip():
-        raise ConnormError(f"the correction {part!r} points to an empty or missing column.")
-    return cell.removeprefix("'").partition(_PARTING)[0].split("|")
+def _status_cells(mention: Record) -> list[str]:
+    """Statuses stand where the IDs do, so that "ok" and the letters work as in any row."""
+    own = mention["status"] + f"|{HISTORICAL}" * mention["is_historical"]
+    others = [s for s in _OFFERED.get(mention["label"], _OFFERED_ELSE) if s != mention["status"]]
+    return [f"{own}{PARTING}Is this the status?", *others[: len(LETTERS)]]

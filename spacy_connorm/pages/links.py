@@ -10,10 +10,10 @@ from spacy import displacy
 
 from ..errors import ConnormError
 from ..jobs.note import Note
-from ..jobs.records import Record, attribute_words, status_words
+from ..jobs.records import Record, attribute_words, status_words, type_of
 from ..lang import ENGLISH
 from ..terminology import Terminology
-from ..terminology.presets import CLINICAL_TYPES, DRUG, PROBLEM, TEST, clinical_type
+from ..terminology.presets import CLINICAL_TYPES, DRUG, PROBLEM, TEST
 from ..text.flags import (
     ALLERGY,
     HISTORICAL,
@@ -87,8 +87,7 @@ def links_page(
 
 def _shown(mention: Record, terminology: Terminology) -> Record:
     """The mention, with what the page says of it."""
-    kind = mention["label"] if mention["label"] in CLINICAL_TYPES else ""
-    kind = kind or (clinical_type(terminology, mention["cui"]) if mention["cui"] else "")
+    kind = type_of(mention, terminology)
     link = "none" if not mention["cuis"] else "sure" if mention["score"] >= _SURE else "doubtful"
     words, sureness = status_words(mention), mention.get("status_score")
     name = mention["name"] or ("CUI-less" if mention["score"] else "unlinked")

@@ -1,6 +1,7 @@
 """The URIs by which FHIR knows terminologies."""
 
 import re
+from collections.abc import Iterable
 
 from .store import Terminology
 
@@ -42,6 +43,14 @@ def codes_of(terminology: Terminology, cui: str) -> list[Code]:
     # The reader puts a concept's own code before those that map to it.
     own = map(system_and_code, terminology[cui].xrefs[:1] if name == "omop" else ())
     return [*filter(None, own), (system, cui)]
+
+
+def equivalent_codes(terminology: Terminology, cui: str, sources: Iterable[str]) -> list[Code]:
+    """Where a source has several codes for a concept, some mean other things, so none is taken."""
+    listed = set(filter(None, map(system_and_code, [cui, *terminology[cui].xrefs])))
+    systems = dict.fromkeys(_URIS.get(_key(source)) for source in sources)
+    by_system = ([code for code in listed if code[0] == system] for system in systems)
+    return [codes[0] for codes in by_system if len(codes) == 1]
 
 
 def system_and_code(cui: str) -> Code | None:

@@ -59,6 +59,8 @@ def _read_all(specs: list[dict[str, Any]]) -> Terminology:
         names.append(builder.meta["name"])
         versions.append(builder.meta["version"])
     builder.meta.update(name=" + ".join(names), version=" + ".join(filter(None, versions)) or None)
+    if len(specs) > 1:
+        builder.meta.pop("url", None)
     terminology = builder.build()
     if not terminology.meta.get("conventions") and (found := conventions_by_names(terminology)):
         terminology.meta["conventions"] = found

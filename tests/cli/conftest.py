@@ -1,4 +1,8 @@
+import os
 import re
+import subprocess
+import sys
+import time
 
 import pytest
 from helpers import write
@@ -111,3 +115,24 @@ def clinic(tmp_path_factory):
     nlp.add_pipe("stated_facts")
     nlp.to_disk(folder / "pipeline")
     return folder / "pipeline"
+
+
+@pytest.fixture(scope="session")
+def server(clinic):
+    """The address of `connorm serve` with that pipeline. Its log is server.log beside it."""
+    log = clinic.parent / "server.log"
+    command = [sys.executable, "-m", "spacy_connorm", "serve", "-p", clinic, "--code", __file__]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with log.open("w") as file:
+        process = subprocess.Popen(
+            [*command, "--port", "0"], stdout=file, stderr=file, env=environment
+        )
+    try:
+        deadline = time.monotonic() + 200
+        while not (address := re.search(r"http://127.0.0.1:\d+", log.read_text())):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        yield address[0]
+    finally:
+        process.terminate()
+        process.wait()

@@ -1,10 +1,17 @@
 import json
+import re
 
+import duckdb
 import pandas
 import pytest
-from helpers import normalizer, write
+from helpers import ROOT, normalizer, write
 
-from spacy_connorm.jobs.cohort import Criterion
+from spacy_connorm.jobs.cohort import Cohort, Question
+from spacy_connorm.jobs.criteria import Criterion
+from spacy_connorm.jobs.linking import link_batch
+from spacy_connorm.jobs.note import Note
+from spacy_connorm.jobs.records import mention_records
+from spacy_connorm.lang import ENGLISH
 
 BY_NOTE, BY_PATIENT = ["--id-column", "note_id"], ["--id-column", "mrn"]
 
@@ -92,3 +99,161 @@ def test_faults_do_not_pass_for_an_empty_cohort(connorm, on_ward, terms, tmp_pat
     notes = write(tmp_path / "n.jsonl", '{"id": 1, "text": "CHF"}\n{"id": 2\n')
     result = on_ward("cohort", "--concept", "H1", "-f", "jsonl", notes=notes)
     assert "1 of 2 notes failed" in result.error and json.loads(result.out)["id"] == "1"
+
+
+LABS = [
+    ("A", "2024-02-01", "Type 2 diabetes {}. Lantus {dose=20 U}. HbA1c {value=9.1;unit=%}."),
+    ("B", "2023-12-31", "Type 2 diabetes {}. Lantus {}. HbA1c {value=10}."),
+    ("C", "2024-03-01", "Type 2 diabetes {}. Insulin {}. HbA1c {value=53;unit=mmol/mol}."),
+    ("D", "2024-03-31", "Type 2 diabetes {}. Lantus {stopped}. HbA1c {value=>14}."),
+    (
+        "E",
+        "2024-04-01",
+        "HbA1c {value=75}. Glucose {value=12;unit=mmol/L}. Warfarin {dose=0.01 g}.",
+    ),
+    (
+        "F",
+        "",
+        "HbA1c {value=>6}. HbA1c {value=9;unit=g/dL}. HbA1c {value=high}. Warfarin {dose=5 mg}.",
+    ),
+    (
+        "G",
+        "2024-04-02",
+        "HbA1c {value=8}. Blood pressure {value=150/80}. Lipase {value=900;unit=U/L}.",
+    ),
+]
+
+
+@pytest.fixture
+def ask(connorm, clinic, tmp_path):
+    rows = "".join(f"{row},{mrn},{date},{text}\n" for row, (mrn, date, text) in enumerate(LABS))
+    notes = write(tmp_path / "labs.csv", f"id,mrn,day,text\n{rows}")
+    columns = ["--patient-column", "mrn", "--date-column", "day"]
+
+    def run(*arguments, command="cohort"):
+        return connorm(command, notes, *columns, "-p", clinic, *arguments)
+
+    return run
+
+
+WHOLE = ["type 2 diabetes", "--concept", "on any insulin", "--concept", "HbA1c above 8", "--all"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        (["HbA1c > 8"], "ABDE"),
+        (["HbA1c at least 8%"], "ABDEG"),
+        (["HbA1c<8"], "C"),
+        (["HbA1c > 80"], "BD"),
+        (["glucose > 200"], "E"),
+        (["glucose > 13 mmol/L"], ""),
+        (["blood pressure >= 140"], "G"),
+        (["lipase > 0.5 U/mL"], "G"),
+        (["warfarin > 7.5 mg"], "E"),
+        (["insulin", "--status", "stopped"], "D"),
+        (["insulin", "--status", "stopped,present", "--exclude", "HbA1c > 9.5"], "AC"),
+        (["HbA1c", "--since", "2024-03", "--until", "2024-03"], "CD"),
+        (WHOLE, "AB"),
+        ([*WHOLE, "--since", "2024"], "A"),
+    ],
+    ids=str,
+)
+def test_values_statuses_and_dates(ask, question, expected):
+    assert "".join(members(ask("-f", "jsonl", "--concept", *question))) == expected
+
+
+def test_it_says_how_it_read_the_question_and_what_it_left_out(ask):
+    out = ask("--concept", *WHOLE).out
+    assert "It takes in: Insulin glargine." in out and "Its value must be > 8 %." in out
+    for cause in ("in g/dL", "with no plain number", "that may lie on either side"):
+        assert f'Left out, values for "HbA1c above 8" {cause}: 1.' in out
+    assert "in U/L: 1." in ask("--concept", "lipase > 200").out
+    assert "notes without a date: 1." in ask("--concept", "gout", "--since", "2024").out
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        (["no gout"], "leaves out 'no'"),
+        (["severe gout"], "leaves out 'severe'"),
+        (["warfarin 5 mg"], "leaves out"),
+        (["HbA1c > 8 since 2024"], "no unit that is known"),
+        (["gout > 3"], "only a test has a value"),
+        (["warfarin > 5"], "needs a unit"),
+        (["gout", "--status", "old"], "--status takes"),
+        (["gout", "--since", "03/04/2024"], "--since and --until take"),
+    ],
+    ids=str,
+)
+def test_a_condition_that_cannot_be_read_is_refused(ask, question, message):
+    assert message in ask("--concept", *question).error
+
+
+@pytest.mark.parametrize("name", ["l.jsonl", "l.csv", "l.xlsx", "l.parquet"])
+def test_an_earlier_output_has_the_values_and_dates(ask, connorm, clinic, tmp_path, name):
+    assert ask("-o", tmp_path / "out" / name, command="link").ok
+    question = ["--concept", "HbA1c > 8", "--since", "2024", "-f", "jsonl"]
+    assert connorm("cohort", tmp_path / "out", "-p", clinic, *question).out == ask(*question).out
+
+
+def test_the_recipe_for_duckdb(ask, connorm, clinic, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert ask("-o", "links.parquet", command="link").ok
+    assert connorm("ancestors", clinic, "-o", "ancestors.parquet").ok
+    [query] = re.findall(r"(?s)```sql\n(.*?)```", (ROOT / "docs/cohorts.md").read_text("utf-8"))
+    assert duckdb.sql(query).fetchall() == [("D",)]
+
+
+def test_a_table_has_all_its_notes(on_ward, tmp_path):
+    assert on_ward("link", "--patient-column", "mrn", "-o", tmp_path / "l.csv").ok
+    assert "2 of 4 patients" in on_ward("cohort", "--concept", "H1", notes=tmp_path / "l.csv").out
+
+
+def test_an_output_beside_the_notes_is_no_note(on_ward, tmp_path, caplog):
+    write(tmp_path / "a.txt", "Denies fever.")
+    assert on_ward("link", "-o", tmp_path / "l.parquet", notes=tmp_path).ok
+    assert "0 of 1 notes" in on_ward("cohort", "--concept", "fever", notes=tmp_path).out
+    assert "earlier outputs of `connorm link`: 1" in caplog.text
+    assert "is an output of" in on_ward("link", notes=tmp_path / "l.parquet").error
+
+
+def test_two_files_that_both_have_a_note_1(on_ward, tmp_path):
+    first = write(tmp_path / "a.jsonl", '{"id": 1, "text": "Has CHF."}')
+    write(tmp_path / "b.jsonl", '{"id": 1, "text": "Has asthma."}')
+    question = ["--concept", "H1", "--exclude", "asthma", "-f", "jsonl"]
+    assert members(on_ward("cohort", *question, notes=tmp_path)) == [f"1 ({first})"]
+
+
+def test_no_cohort_is_written_if_an_excluding_note_may_have_failed(on_ward, tmp_path):
+    notes = write(tmp_path / "n.csv", "id,mrn,text\n1,P1,Has CHF.\n2,P1,Has asthma, and fever\n")
+    question = ["--concept", "H1", "--exclude", "asthma", "-o", tmp_path / "c.csv"]
+    assert "No cohort is written" in on_ward("cohort", *question, notes=notes).error
+    assert not (tmp_path / "c.csv").exists()
+
+
+@pytest.mark.parametrize("fields", [{}, {"cuis": 7}, {"sentence": "", "is_historical": "often"}])
+def test_an_output_that_was_changed_gives_a_message(on_ward, tmp_path, fields):
+    mention = {"text": "secret", "start": 0, "end": 1, "cuis": ["H1"], "is_present": True} | fields
+    path = write(tmp_path / "l.jsonl", json.dumps({"id": 1, "error": None, "mentions": [mention]}))
+    error = on_ward("cohort", "--concept", "H1", notes=path).error
+    assert "l.jsonl, line 1" in error and "secret" not in error
+
+
+@pytest.mark.slow
+def test_a_chronic_disease_of_the_past_history_is_current(clinical):
+    notes = [Note(1, "PMH: hypertension."), Note(2, "PMH: pneumonia in 2009.")]
+    own = normalizer(clinical)
+    wanted = [Criterion.of(name, own) for name in ("hypertension", "pneumonia")]
+    found = Cohort(Question(wanted, is_current=True), own.terminology)
+    found.add(link_batch(clinical, notes, mention_records))
+    assert [member["id"] for member in found.members()] == ["1"]
+
+
+@pytest.mark.slow
+def test_each_test_of_the_table_of_units_is_reached(clinical):
+    rows = ENGLISH.table("test_units.tsv").read_text("utf-8").splitlines()[1:]
+    firsts = dict(row.split("\t")[:2] for row in reversed(rows))
+    for names, unit in firsts.items():
+        found = Criterion.of(f"{names.partition('|')[0]} > 1 mg/dL", normalizer(clinical))
+        assert [scale.unit for scale in found.comparison.scales[:1]] == [unit], names

@@ -9,6 +9,7 @@ import pytest
 from helpers import TERMS, marked, pipeline, write
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import WebDriverWait
 
 from spacy_connorm.corpora import write_docs
 
@@ -161,3 +162,15 @@ def test_a_note_opens_with_its_lists(browser, connorm, clinic, tmp_path):
     ]
     elements = [browser.find_element(By.CSS_SELECTOR, mark) for mark in marks]
     assert len({mark.value_of_css_property("background-color") for mark in elements}) == 3
+
+
+@pytest.mark.slow
+def test_a_note_is_pasted_into_the_servers_page(browser, server):
+    browser.get(server)
+    browser.find_element(By.NAME, "text").send_keys(f"Lantus {{dose=10 mg}}. </textarea>{MARKUP}")
+    browser.find_element(By.TAG_NAME, "button").click()
+    assert WebDriverWait(browser, 60).until(lambda _: texts(browser, ".medications li")) == [
+        "Insulin glargine 10 mg"
+    ]
+    assert browser.find_element(By.NAME, "text").get_attribute("value").endswith(MARKUP)
+    assert browser.title != "1" and not texts(browser, "img") and browser.get_log("browser") == []

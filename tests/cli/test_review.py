@@ -7,6 +7,7 @@ from openpyxl import load_workbook
 
 from spacy_connorm.corpora import read_docs
 from spacy_connorm.jobs.review import with_examples
+from spacy_connorm.matching.mentions.gold_facts import gold_facts
 
 
 @pytest.fixture
@@ -18,11 +19,12 @@ def saved(terms, tmp_path):
     return tmp_path / "pipeline"
 
 
-def test_the_sheet_lists_distinct_mentions_by_their_summed_doubt(connorm, terms, tmp_path):
+def test_the_sheet_lists_distinct_mentions_by_their_doubt(connorm, terms, tmp_path):
     notes = ["A cold. Colds? A COLD and pain.", "Has pneumonia.", "=1+1 cold"]
     command = ["review", *notes, "-t", terms, "--no-encoder", "-o", tmp_path / "r.csv"]
-    assert connorm(*command, "--limit", 2).ok
+    assert connorm(*command).ok
     rows = list(csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines()))
+    rows = [row for row in rows if "status" not in row["linked"]][:2]
     assert [(row["mention"].lower(), row["count"]) for row in rows[:1]] == [("cold", "3")]
     assert [row["mention"] for row in rows[1:]] == ["Colds"]
     assert "[" in rows[0]["example"] and {rows[0][x][:3] for x in "AB"} == {"D14", "S3 "}
@@ -118,3 +120,24 @@ def test_a_correction_typed_over_the_link_is_not_passed_over(connorm, saved, tmp
     typed_over = write(tmp_path / "typed.csv", f"{rows}cold,{typed},\n")
     assert "line 5: linked was changed" in connorm("correct", saved, typed_over).error
     assert "1 of 1" in connorm("correct", saved, write(tmp_path / "r.csv", rows)).out
+
+
+def test_a_doubtful_status_is_listed_and_its_correction_is_training_data(connorm, clinic, tmp_path):
+    note = "Gout {}. " * 30 + "Lantus {dose=5 U}. Warfarin {present;doubted}. Zorbitis {}."
+    assert connorm("review", note, "-p", clinic, "-o", sheet := tmp_path / "r.csv").ok
+    header, *rows = csv.reader(sheet.read_text("utf-8-sig").splitlines())
+    [status] = [row for row in rows if "status" in row[3]]
+    [unlinked] = [row for row in rows if row[3] == "NIL"]
+    assert [row[0] for row in rows].index("Gout") > max(map(rows.index, (status, unlinked)))
+    assert (status[0], status[3].split()[0], status[6]) == ("Warfarin", "present", "stopped")
+    assert (unlinked[0], unlinked[3]) == ("Zorbitis", "NIL")
+    status[2], status[5], unlinked[5] = "Lantus {dose=5 U}. [Warfarin] {}.", "A, historical", "P3"
+    with sheet.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, status, unlinked])
+    assert "Wrote 1 statuses" in connorm("correct", clinic, sheet, "-o", tmp_path / "p").out
+    nlp = spacy.load(tmp_path / "p")
+    [doc] = read_docs(tmp_path / "r.spacy", nlp.vocab)
+    other, corrected = (gold_facts(doc)[ent.start_char, ent.end_char] for ent in doc.ents)
+    assert corrected[:2] == ("stopped", True)
+    assert other.status is None and list(other.attributes) == ["dose"]
+    assert link(nlp, "zorbitis").cui == "P3"

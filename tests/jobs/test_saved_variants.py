@@ -10,8 +10,8 @@ from openpyxl import Workbook
 
 from spacy_connorm import load_terminology
 from spacy_connorm.errors import ConnormError
+from spacy_connorm.jobs.corrections import read_corrections
 from spacy_connorm.jobs.inputs import Notes
-from spacy_connorm.jobs.review import read_corrections
 
 Read = namedtuple("Read", "id text error")
 
@@ -119,7 +119,9 @@ def terminology(tmp_path_factory):
 
 @pytest.fixture
 def corrections(tmp_path, terminology):
-    return lambda *tabs: read_corrections(workbook(tmp_path / "r.xlsx", *tabs), terminology, None)
+    return lambda *tabs: (
+        read_corrections(workbook(tmp_path / "r.xlsx", *tabs), terminology, None).concepts
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def test_rows_sorted_above_the_header_count(corrections, terminology, tmp_path):
     with (path := tmp_path / "r.csv").open("w", newline="") as file:
         csv.writer(file, delimiter=";").writerows(rows)
     expected = {"a": ("D2",), "b": ("D1",), "x": ()}
-    assert corrections(rows) == read_corrections(path, terminology, None) == expected
+    assert corrections(rows) == read_corrections(path, terminology, None).concepts == expected
     with pytest.raises(ConnormError, match="row 1: the correction is no ID"):
         corrections([row("a", "unsure"), HEADER, row("x", "A")])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...errors import ConnormError
 from ...util.replacing import replacing
-from ..files import encodable, plain_suffix
+from ..files import DEFAULT_ENCODING, encodable, plain_suffix
 from ..outputs import writing_text
 from .parquet import write_parquet
 
@@ -18,11 +18,16 @@ Rows = Iterable[Sequence[Any]]
 
 
 def write_sheet(
-    path: Path | None, rows: Rows, delimiter: str = ",", numbers: Mapping[str, str] | None = None
+    path: Path | None,
+    rows: Rows,
+    delimiter: str = ",",
+    numbers: Mapping[str, str] | None = None,
+    encoding: str = DEFAULT_ENCODING,
 ) -> None:
     """Write CSV, TSV, xlsx or Parquet, by the extension. No text in it runs as a formula.
 
     numbers: For Parquet, the Arrow type of each column that is no text.
+    encoding: The default writes a byte order mark, without which Excel misreads every accent.
     """
     suffix = plain_suffix(path) if path else ""
     if path and suffix == ".xlsx":
@@ -33,8 +38,7 @@ def write_sheet(
             write_parquet(draft, rows, numbers or {})
     else:
         delimiter = {".tsv": "\t", ".csv": delimiter.replace("\t", ",")}.get(suffix, delimiter)
-        # Without the byte order mark Excel misreads every accent.
-        with writing_text(path, "utf-8-sig") as file:
+        with writing_text(path, encoding) as file:
             csv.writer(file, delimiter=delimiter).writerows(map(_defused, row) for row in rows)
 
 

@@ -61,6 +61,7 @@ def add_resource(
     builder.meta["version"] = text(resource, "version") or None
     concepts = _Concepts(resource, builder, languages)
     if resource["resourceType"] == "CodeSystem":
+        builder.meta["url"] = text(resource, "url") or None
         _add_code_system(resource, concepts)
     else:
         _add_value_set(resource, concepts)
@@ -141,6 +142,8 @@ def _add_value_set(value_set: Record, concepts: _Concepts) -> None:
             systems[text(member, "code")].add(system)
     if not any(member.get("display") or member.get("designation") for _, member in kept):
         raise ConnormError(f"the ValueSet has no codes with names. {_EXPAND}.")
+    if len(urls := {system for system, _ in kept}) == 1:
+        concepts.builder.meta["url"] = urls.pop()
     for system, member in kept:
         code = text(member, "code")
         if len(systems[code]) > 1:
