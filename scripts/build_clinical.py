@@ -96,7 +96,7 @@ def make_concepts(records, folder):
     codes.file_under_codes(graph, folder)
     hierarchy.add_witnessed_links(graph, records)
     heads.place_under_heads(graph)
-    codes.choose_codes(graph, records)
+    codes.choose_codes(graph, records, folder)
     codes.add_loinc_codes(graph, folder)
     chronic.mark_chronic(graph, folder)
     keep_released_ids(graph, records)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from .meaning import gist, qualifiers, says_more
-from .problems import icd10cm_terms, icd10cm_titles
+from .problems import icd10cm_terms, icd10cm_titles, unequal_mappings
 from .records import EMPTY_WORDS, bag, listed, model_written, table
 
 ICD = "ICD10CM"
@@ -65,14 +65,15 @@ def _says_as_much(name, label):
     return qualifiers(name) == qualifiers(label) and not (ours < theirs or theirs < ours)
 
 
-def choose_codes(graph, records):
+def choose_codes(graph, records, folder):
     descriptors = {record.id for record in records if record.source == "MESH"}
+    unequal = set(unequal_mappings(folder))
     for concept in graph.values():
         # A mapping to a descriptor that was not joined is one that says more or less.
         joined = {concept.id, *(member.id for member in concept.members)}
         offered = defaultdict(list)
         for xref in concept.xrefs:
-            if xref in joined or xref not in descriptors:
+            if xref in joined or not (xref in descriptors or xref in unequal):
                 offered[code_set(xref)].append(xref)
         concept.xrefs = [xref for own in offered.values() if (xref := _surest(concept, own))]
     _keep_shared_codes_for_one(graph)
@@ -96,12 +97,16 @@ def _surest(concept, xrefs):
         joined = [xref for xref in xrefs if xref in (concept.id, *(m.id for m in concept.members))]
         xrefs = joined[:1] or xrefs
     given = {member.source: member.xrefs for member in reversed(concept.members)}
-    exact = [xref for xref in xrefs if xref in given.get("MONDO", ())]
+    exact = [xref for xref in xrefs if xref in _exact_mappings(concept)]
     agreed = [xref for xref in exact if xref in given.get("HP", ())]
     best = agreed or exact or xrefs
     covers_several = sum(code_set(xref) == "UMLS" for xref in given.get("HP", ())) > 1
     is_doubtful = covers_several and not exact and best[0] in given["HP"]
     return best[0] if len(best) == 1 and not is_doubtful else None
+
+
+def _exact_mappings(concept):
+    return [xref for own in concept.members if own.source == "MONDO" for xref in own.xrefs]
 
 
 def _keep_shared_codes_for_one(graph):
@@ -111,9 +116,9 @@ def _keep_shared_codes_for_one(graph):
         for xref in concept.xrefs:
             holders[xref].append(concept)
     for xref, concepts in holders.items():
-        sure = [c for c in concepts if any(m.id == xref for m in c.members)] or [
-            c for c in concepts if any(m.source == "MONDO" and xref in m.xrefs for m in c.members)
-        ]
+        sure = [own for own in concepts if own.id == xref]
+        sure = sure or [own for own in concepts if any(m.id == xref for m in own.members)]
+        sure = sure or [own for own in concepts if xref in _exact_mappings(own)]
         for concept in concepts if len(concepts) > 1 else ():
             if sure != [concept]:
                 concept.xrefs.remove(xref)

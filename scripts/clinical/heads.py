@@ -7,6 +7,7 @@ from .records import in_ranges, listed, model_written
 
 # These chapters hold the diseases of every organ, so a code of theirs says nothing against one.
 _OF_ANY_ORGAN = "A00-D49 E08-E13 O00-Q99 S00-Z99"
+_INFECTIONS = "A00-B99"
 _SYMPTOM_CODES, _SYMPTOM_TREE = "R00-R99", "C23.888"
 
 
@@ -33,10 +34,8 @@ class Head:
         self._barred = (_chosen(problems, row["not_codes"], row["not_names"]) | others) - named
         self._members = _chosen(problems, row["codes"], row["names"]) | named
         self._listed = self._members | {self._concept.id}
-        # MeSH is wide, but right about the organ that a disease belongs to.
         if self._trees and "disease" in gist(row["head"]):
-            diseases = (own for own in problems if any(m.source == "MONDO" for m in own.members))
-            self._members |= {own.id for own in diseases if own.trees and self._verdict(own)}
+            self._members |= {own.id for own in problems if _needs_mesh(own) and self._verdict(own)}
         self._members -= self._barred
 
     def take_in(self):
@@ -87,6 +86,13 @@ class Head:
         if self._trees and concept.trees:
             return any(tree.startswith(self._trees) for tree in concept.trees)
         return False if code and not in_ranges(code, _OF_ANY_ORGAN) else None
+
+
+def _needs_mesh(concept):
+    """MeSH's trees are wide, so they give an organ only to a disease whose code names none."""
+    if not concept.trees or not any(member.source == "MONDO" for member in concept.members):
+        return False
+    return all(in_ranges(code, _INFECTIONS) for code in concept.filed_under[:1])
 
 
 def _chosen(problems, ranges, pattern):

@@ -5,7 +5,7 @@ from collections import Counter
 
 from .graph import reached
 from .meaning import gist
-from .records import bag
+from .records import EMPTY_WORDS, bag
 
 # After one of these, a name no longer means the disease that its last words name.
 _NOT_A_KIND = re.compile(
@@ -24,7 +24,9 @@ def add_witnessed_links(graph, records):
     for concept in graph.values():
         if concept.type != "problem":
             continue
-        votes = Counter(_head_words(concept, graph, by_gist))
+        # Several words in common are proof enough: "acute myocardial infarction".
+        named = _head_words(concept, graph, by_gist)
+        votes = Counter({cui: len(_shared_words(concept, graph[cui])) or 1 for cui in named})
         for member in concept.members:
             if member.source in ("MESH", "ICD10CM", "SYMP"):
                 above = map(graph.resolve, _above(member, records))
@@ -33,8 +35,12 @@ def add_witnessed_links(graph, records):
             if count > 1 and graph[cui].type == "problem":
                 graph.place(concept, graph[cui])
         if not concept.parents or concept.source == "ICD10CM":
-            for cui in _head_words(concept, graph, by_gist):
+            for cui in named:
                 graph.place(concept, graph[cui])
+
+
+def _shared_words(concept, other):
+    return gist(concept.names[0]) & gist(other.names[0]) - EMPTY_WORDS
 
 
 def _above(record, records):

@@ -92,7 +92,7 @@ def join(records):
         for xref in record.xrefs:
             by_cui[xref] += [record] * xref.startswith("UMLS:")
     groups.join_unambiguous(pair for same in by_label.values() for pair in combinations(same, 2))
-    groups.join_unambiguous(alike)
+    groups.join_unambiguous(pair for pair in alike if pair[0].type != "drug")
     groups.join_unambiguous(pair for pair in mapped if not _is_narrower(*pair))
     groups.join_unambiguous(pair for same in by_cui.values() for pair in combinations(same, 2))
     groups.join_unambiguous(

@@ -9,9 +9,11 @@ from defusedxml import ElementTree
 from smart_open import open as open_compressed
 
 from spacy_connorm import load_terminology
+from spacy_connorm.io.files import read_lines
 from spacy_connorm.terminology import NameKind
 from spacy_connorm.terminology.conventions.hpo import PHENOTYPES
 
+from .meaning import says_more
 from .records import EMPTY_WORDS, Record, bag, table
 
 _HUMAN_DISEASE, _INJURY, _SUSCEPTIBILITY = "MONDO:0700096", "MONDO:0021178", "MONDO:0042489"
@@ -99,7 +101,26 @@ def _mappings(path):
         labels = row["subject_label"], row.get("object_label")
         if prefix == "ICD10CM" and ("-" in code or not _fits_its_code(*labels)):
             continue
-        yield row["subject_id"], f"{_MONDO_PREFIXES.get(prefix.upper(), prefix.upper())}:{code}"
+        yield row["subject_id"], _xref(row["object_id"])
+
+
+def _xref(curie):
+    prefix, _, code = curie.partition(":")
+    return f"{_MONDO_PREFIXES.get(prefix.upper(), prefix.upper())}:{code}"
+
+
+def unequal_mappings(folder):
+    """The codes that Mondo calls exact, though their title says more or less than its name."""
+    mesh = {}
+    for line in read_lines(folder.parent / "mesh/mesh.tsv.gz"):
+        code, name, _ = line.split("\t")
+        mesh.setdefault(f"MESH:{code}", name)
+    for source in ("mesh", "orphanet"):
+        for row in table(folder / f"mondo/mondo_exactmatch_{source}.sssom.tsv.gz"):
+            label, xref = row["subject_label"], _xref(row["object_id"])
+            title = row.get("object_label") or mesh.get(xref, label)
+            if says_more(label, title) or says_more(title, label):
+                yield xref
 
 
 def _fits_its_code(label, title):

@@ -8,7 +8,10 @@ def add_everyday_terms(graph):
     rows = model_written("everyday_terms")
     for row in rows:
         names = listed(row["names"])
-        concept = graph.resolve(row["id"]) or graph.add(row["type"], names[0], row["id"])
+        concept = graph.resolve(row["id"])
+        # The test for a hormone has the MeSH ID that the drug was joined with.
+        if concept is None or (concept.id != row["id"] and concept.type == "drug" != row["type"]):
+            concept = graph.add(row["type"], names[0], row["id"])
         concept.type = row["type"]
         for cui in listed(row["alt_ids"]):
             twin = graph.resolve(cui)
