@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import ConnormError
 from ..terminology import Terminology
 from ..text.flags import PRESENT, STATUSES
+from .code_families import is_history_code, is_icd10cm
 from .criteria import Criterion
 from .dates import leading_date
 from .records import Record, attribute_words, by_concept
@@ -144,6 +145,8 @@ class Cohort:
             ]
 
     def _is_current(self, cui: str, mention: Record) -> bool:
+        if is_icd10cm(self.terminology):
+            return not is_history_code(cui)
         return not mention.get("is_historical") or self.terminology.is_chronic(cui)
 
     def _current_id(self, given: str) -> str:

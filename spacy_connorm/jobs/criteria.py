@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -12,8 +12,9 @@ from ..errors import ConnormError
 from ..pipeline import ConceptNormalizer
 from ..terminology import Terminology
 from ..terminology.presets import DRUG, PROBLEM, PROCEDURE, TEST, clinical_type
+from .code_families import codes_within, family, history_codes, is_icd10cm, spread_of
 from .records import Record
-from .units import Scale, converted, scales_of, unit_by_size
+from .units import Scale, converted, listed_test, scales_of, unit_by_size
 
 # A mistyped ID must not be linked as if it were a name.
 _LOOKS_LIKE_AN_ID = re.compile(r"\w+:\S+|[A-Z]?\d{4,}|[A-Z]\d\d\.\w+")
@@ -42,6 +43,7 @@ class Comparison(NamedTuple):
     number: float
     unit: str | None
     scales: list[Scale]
+    is_systolic: bool
 
     def holds(self, mention: Record) -> bool | str:
         """A string says why the mention's value cannot be compared."""
@@ -49,7 +51,7 @@ class Comparison(NamedTuple):
         if not (own := attributes.get(self.attribute)):
             return False
         number, pressure = own.get("number"), _PRESSURE.fullmatch(own.get("text", ""))
-        number = float(pressure[1]) if pressure and self.unit == "mm[Hg]" else number
+        number = float(pressure[1]) if pressure and self.is_systolic else number
         if number is None:
             return "with no plain number"
         stated = attributes.get("unit", {}) if self.attribute == "value" else own
@@ -74,7 +76,7 @@ class Comparison(NamedTuple):
 
     def __str__(self) -> str:
         unit = self.unit or "with no unit"
-        first = ", of a pressure the first number" * (self.unit == "mm[Hg]")
+        first = ", of a pressure the first number" * self.is_systolic
         return f"Its {self.attribute} must be {self.sign} {self.number:g} {unit}{first}."
 
 
@@ -90,6 +92,7 @@ class Criterion:
     """What the user asked for, the concepts that it was taken for, and all that count as them.
 
     parts: A note needs an ID of each. There are several only for a combination of drugs.
+    ranges: The codes of ICD-10-CM that count beside the descendants.
     """
 
     asked: str
@@ -97,6 +100,7 @@ class Criterion:
     score: float | None
     parts: list[dict[str, None]]
     comparison: Comparison | None = None
+    ranges: str = ""
 
     @classmethod
     def of(cls, asked: str, normalizer: ConceptNormalizer) -> "Criterion":
@@ -105,15 +109,24 @@ class Criterion:
         name = asked if is_known else _OPENING.sub("", asked)
         compared = None if is_known else _COMPARISON.fullmatch(name)
         cuis, score = _concepts(compared["name"] if compared else name, normalizer, compared)
-        parts = [dict.fromkeys([cui, *terminology.descendants(cui)]) for cui in cuis]
-        if any(clinical_type(terminology, cui) != DRUG for cui in cuis):
-            parts = [{cui: None for part in parts for cui in part}]
-        found = cls(name, cuis, score, parts)
-        return (
-            replace(found, comparison=_comparison(compared, cuis, terminology))
-            if compared
-            else found
-        )
+        comparison = _comparison(compared, cuis, terminology) if compared else None
+        parts = [[cui, *terminology.descendants(cui)] for cui in cuis]
+        if comparison and comparison.attribute == "value":
+            parts = [[cui for cui in parts[0] if _is_the_same_test(cui, cuis[0], terminology)]]
+        if len(cuis) > 1 and any(clinical_type(terminology, cui) != DRUG for cui in cuis):
+            if not re.search(r"(?i)\bor\b", name):
+                raise ConnormError(
+                    f"{name!r} names several concepts. Give each its own --concept, with --all if "
+                    "each is needed."
+                )
+            parts = [[cui for part in parts for cui in part]]
+        ranges = ""
+        if is_icd10cm(terminology) and score is not None:
+            ranges = " ".join(
+                [*spread_of(name, normalizer).split(), *history_codes(name, normalizer)]
+            )
+            parts[0] += codes_within(ranges, terminology)
+        return cls(name, cuis, score, list(map(dict.fromkeys, parts)), comparison, ranges)
 
     def describe(self, terminology: Terminology) -> list[str]:
         joiner = " together with " if len(self.parts) > 1 else " or "
@@ -128,7 +141,14 @@ class Criterion:
         lines = [f"{taken}{concepts}{score}, with {count}{wider}"]
         if names := "; ".join(terminology[cui].name for cui in below[:_NAMES_SHOWN]):
             lines.append(f"It takes in: {names}{'; and more' * (len(below) > _NAMES_SHOWN)}.")
+        lines += [f"Among them are the codes {self.ranges}."] * bool(self.ranges)
         return lines + [str(self.comparison)] * bool(self.comparison)
+
+
+def _is_the_same_test(cui: str, asked: str, terminology: Terminology) -> bool:
+    """A lymphocyte count stands under the white cell count, and its value is another."""
+    test = listed_test(terminology[asked].names)
+    return cui == asked or bool(test and test == listed_test(terminology[cui].names))
 
 
 def _is_a_name(text: str, normalizer: ConceptNormalizer) -> bool:
@@ -150,15 +170,17 @@ def _concepts(
             f"{terminology.name} has no concept {name!r}. Give another name, or an ID."
             + (f" The nearest: {nearest}." if nearest else "")
         )
-    # "Potassium > 5" asks for the test, unless it gives a dose.
-    if compared and not re.fullmatch(r"(?i)[a-zµμ]+", compared["unit"]):
-        for own in link.candidates:
-            if clinical_type(terminology, own["cui"]) == TEST and not _unmatched(
-                name, [own["cui"]], normalizer
-            ):
-                return [own["cui"]], own["score"]
+    # "Potassium > 5" asks for the test, and "potassium > 20 mEq" for the drug.
+    wanted = compared and (DRUG if re.fullmatch(r"[^\W\d]+", compared["unit"]) else TEST)
+    for own in link.candidates if wanted else ():
+        is_wanted = clinical_type(terminology, own["cui"]) == wanted and len(link.cuis) == 1
+        if is_wanted and not _unmatched(name, [own["cui"]], normalizer):
+            return [own["cui"]], own["score"]
     _check_words(name, link.cuis, normalizer)
-    return list(dict.fromkeys(_family(cui, name, normalizer) for cui in link.cuis)), link.score
+    # A further code only adds to the first.
+    is_one = is_icd10cm(terminology) and not re.search(r"(?i)\b(?:and|or|with)\b|,", name)
+    cuis = link.cuis[:1] if is_one else link.cuis
+    return list(dict.fromkeys(family(cui, name, normalizer) for cui in cuis)), link.score
 
 
 def _unmatched(name: str, cuis: list[str], normalizer: ConceptNormalizer) -> list[str]:
@@ -203,7 +225,8 @@ def _comparison(match: re.Match, cuis: list[str], terminology: Terminology) -> C
     if len(cuis) > 1 or (concept.types and kind in (PROBLEM, PROCEDURE)):
         raise ConnormError(f"{match[0]!r}: only a test has a value, and only one drug a dose.")
     number, words = float(match["number"].replace(",", "")), match["unit"]
-    scales = [] if kind == DRUG else scales_of(concept.names)
+    test = None if kind == DRUG else listed_test(concept.names)
+    scales = scales_of(test)
     unit = (
         parsed("unit", words, 0, len(words)).get("unit") if words else unit_by_size(number, scales)
     )
@@ -213,22 +236,6 @@ def _comparison(match: re.Match, cuis: list[str], terminology: Terminology) -> C
         usual = " or ".join(scale.unit.strip("[]").removesuffix("_av") for scale in scales) or "mg"
         raise ConnormError(f"{match[0]!r} needs a unit, such as {usual}.")
     sign = next(s for s, words in _SIGNS.items() if re.fullmatch(words, match["sign"].lower()))
-    return Comparison("dose" if kind == DRUG else "value", sign, number, unit, scales)
-
-
-def _family(cui: str, asked: str, normalizer: ConceptNormalizer) -> str:
-    """The concept, or an ancestor whose own name links to it and is as like what was asked.
-
-    In a code set "heart failure" is coded I50.9, but a cohort wants every code of I50.
-    """
-    terminology, rules = normalizer.terminology, normalizer.linker.dictionary.rules
-    above = terminology.ancestors(cui)
-    links = normalizer.normalize([terminology[other].name for other in above])
-    family = [other for other, link in zip(above, links, strict=True) if link.cuis == [cui]]
-    words = set(rules.content_stems(rules.fold(asked)))
-
-    def likeness(other: str) -> float:
-        own = set(rules.content_stems(rules.fold(terminology[other].name)))
-        return len(words & own) / max(1, len(words | own))
-
-    return max([*family, cui], key=likeness)
+    return Comparison(
+        "dose" if kind == DRUG else "value", sign, number, unit, scales, "systolic" in (test or "")
+    )

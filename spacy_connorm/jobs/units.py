@@ -7,6 +7,7 @@ lead to a test's first unit. A bare number from `lowest` to `highest` is possibl
 import csv
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from ..io.files import read_lines
@@ -26,16 +27,21 @@ class Scale(NamedTuple):
     highest: float
 
 
-def scales_of(names: Iterable[str]) -> list[Scale]:
-    """Those of the test that has one of these names."""
-    path, keys = ENGLISH.table("test_units.tsv"), set(map(ENGLISH.fold, names))
-    rows = list(csv.reader(read_lines(path) if path else (), delimiter="\t"))[1:]
-    tests = [test for test, *_ in rows if keys & set(map(ENGLISH.fold, test.split("|")))]
-    return [
-        Scale(unit, *(float(number or "nan") for number in numbers))
-        for test, unit, *numbers in rows
-        if [test] == tests[:1]
-    ]
+@cache
+def _rows() -> list[list[str]]:
+    path = ENGLISH.table("test_units.tsv")
+    return list(csv.reader(read_lines(path) if path else (), delimiter="\t"))[1:]
+
+
+def listed_test(names: Iterable[str]) -> str | None:
+    """The table's test that has one of these names."""
+    keys, tests = set(map(ENGLISH.fold, names)), (row[0] for row in _rows())
+    return next((test for test in tests if keys & set(map(ENGLISH.fold, test.split("|")))), None)
+
+
+def scales_of(test: str | None) -> list[Scale]:
+    rows = (row for row in _rows() if row[0] == test)
+    return [Scale(unit, *(float(n or "nan") for n in numbers)) for _, unit, *numbers in rows]
 
 
 def unit_by_size(number: float, scales: list[Scale]) -> str | None:

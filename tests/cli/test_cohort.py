@@ -6,6 +6,7 @@ import pandas
 import pytest
 from helpers import ROOT, normalizer, write
 
+from spacy_connorm import ConnormError
 from spacy_connorm.jobs.cohort import Cohort, Question
 from spacy_connorm.jobs.criteria import Criterion
 from spacy_connorm.jobs.linking import link_batch
@@ -68,6 +69,22 @@ def test_a_name_without_descendants_is_shown_with_its_parent(on_ward):
 )
 def test_a_name_means_its_family_of_codes_and_not_the_unspecified_one(icd10cm, name, code):
     assert Criterion.of(name, normalizer(icd10cm)).cuis == [code]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "inside", "outside"),
+    [
+        ("cancer", "C50.911 C34.90 C80.1 Z85.3", "D25.9 Z80.3"),
+        ("stroke", "I63.9 I61.9 I69.354 Z86.73", "I65.21"),
+        ("breast cancer", "C50.412 Z85.3", "C34.90 Z85.46"),
+        ("myocardial infarction", "I21.4 I25.2", "I25.10"),
+        ("heart failure", "I50.22", "Z86.79"),
+    ],
+)
+def test_a_family_of_codes_has_its_history_codes(icd10cm, name, inside, outside):
+    [counted] = Criterion.of(name, normalizer(icd10cm)).parts
+    assert counted.keys() & f"{inside} {outside}".split() == set(inside.split())
 
 
 @pytest.mark.parametrize("name", ["l.jsonl", "l.jsonl.gz", "l.csv", "l.xlsx", "l.parquet"])
@@ -257,3 +274,16 @@ def test_each_test_of_the_table_of_units_is_reached(clinical):
     for names, unit in firsts.items():
         found = Criterion.of(f"{names.partition('|')[0]} > 1 mg/dL", normalizer(clinical))
         assert [scale.unit for scale in found.comparison.scales[:1]] == [unit], names
+
+
+@pytest.mark.slow
+def test_questions_of_the_clinical_terminology(clinical):
+    def criterion(asked):
+        return Criterion.of(asked, normalizer(clinical))
+
+    assert criterion("lymphocyte count").cuis[0] not in criterion("WBC > 10").parts[0]
+    assert criterion("potassium > 5").comparison.attribute == "value"
+    assert criterion("potassium > 20 mEq").comparison.attribute == "dose"
+    for asked in ("diabetes and hypertension", "history of stroke", "left knee pain", "HbA1c 8"):
+        with pytest.raises(ConnormError):
+            criterion(asked)
