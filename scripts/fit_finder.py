@@ -17,8 +17,8 @@ from spacy_connorm.ranking.network import Schedule
 from spacy_connorm.ranking.weights import FINDER
 from spacy_connorm.training.finder_fit import FinderData, RawText, fit_finder
 
-SCHEDULE = Schedule(steps=3000, learn_rate=0.01, pull=10.0)
-BAR = 0.4
+SCHEDULE = Schedule(steps=5000, learn_rate=0.01, pull=10.0)
+BAR = 0.3
 
 
 def raw_text(note, mentions):
