@@ -13,6 +13,7 @@ from ..context.reader import TYPES, Reading
 from ..ranking.softmax import Features, Table
 from ..terminology import Terminology
 from ..text import Text
+from ..text.edited import Offsets
 from .result import Link
 from .spots import Spot
 
@@ -48,12 +49,23 @@ def with_readers_spans(
 
 
 def choice_features(
-    entrants: Sequence[Entrant], reading: Reading, note: Text, terminology: Terminology
+    entrants: Sequence[Entrant],
+    reading: Reading,
+    note: Text,
+    settled: Sequence[Offsets],
+    terminology: Terminology,
 ) -> Table:
-    """A row for each entrant: what the finder, the reader, the linker and its rivals say."""
+    """A row for each entrant: what the finder, the reader, the linker and its rivals say.
+
+    settled: The sentences in which the finder was not asked.
+    """
     if not entrants:
         return Table((), np.zeros((0, 0), np.float32))
-    rows = [_by_itself(own, note) for own in entrants]
+    unasked = set(settled)
+    rows = [
+        _by_itself(own, note) | {"settled": float(note.sentence_at(own.spot.start)[:2] in unasked)}
+        for own in entrants
+    ]
     for row, other in overlapping(entrants):
         _add_rival(rows[row], entrants[row], entrants[other], terminology)
     alone = Table.of(rows)

@@ -19,6 +19,7 @@ from .choice import Entrant, choice_features, choose, with_readers_spans
 from .linker import Linker
 from .passes import run
 from .result import Link
+from .settling import Unread, settled_sentences, unread_of
 from .spots import Spot, find_spots, finders_share, weighed
 
 _LOWEST_BAR = 0.05
@@ -96,19 +97,23 @@ class NoteSearch:
         """
         assert self.reader
         readings, joined = self.reader.read(notes), []
-        spots = find_spots(self.linker, notes, taken, self.types, _LOWEST_ENTRANT, hidden)
+        dictionary = self.linker.dictionary
+        settled = [
+            settled_sentences(note, reading, dictionary, self._unread)
+            for note, reading in zip(notes, readings, strict=True)
+        ]
+        skipped = [[*own, *more] for own, more in zip(taken, settled, strict=True)]
+        spots = find_spots(self.linker, notes, skipped, self.types, _LOWEST_ENTRANT, hidden)
         for number, (note, reading) in enumerate(zip(notes, readings, strict=True)):
             closed = np.zeros(len(note.plain), bool)
             for start, end in chain(note.titles, taken[number]):
                 closed[start:end] = True
             own = with_readers_spans(spots[number], reading, note, closed, self.types)
-            joined.append([s for s in own if not self.linker.dictionary.is_no_mention(s.words)])
-        terminology = self.linker.dictionary.terminology
-        for note, reading, linked in zip(
-            notes, readings, self._with_links(notes, joined, hidden), strict=True
-        ):
+            joined.append([s for s in own if not dictionary.is_no_mention(s.words)])
+        links = self._with_links(notes, joined, hidden)
+        for note, reading, linked, sure in zip(notes, readings, links, settled, strict=True):
             entrants = [own for own in linked if not self._is_unspotted(own.link)]
-            yield entrants, choice_features(entrants, reading, note, terminology)
+            yield entrants, choice_features(entrants, reading, note, sure, dictionary.terminology)
 
     def _chosen(self, note: Text, entrants: list[Entrant], rows: Table) -> Iterator[Linked]:
         if not entrants:
@@ -116,7 +121,7 @@ class NoteSearch:
         model = self.linker.finder.choice
         scores = model.scores(rows)
         for row, (spot, link) in enumerate(entrants):
-            if spot.score and (spot.score == 1 or self._is_beyond_the_reader(link)):
+            if spot.score and (spot.score == 1 or link.cui in self._unread.concepts):
                 scores[row] = spot.score * link.score
         chosen, unlinked = choose(entrants, scores, rows, self._bar(model.bar))
         for row in sorted(chosen + unlinked):
@@ -126,8 +131,9 @@ class NoteSearch:
             else:
                 yield self._linked(note, entrants[row], scores[row] / link.score)
 
-    def _is_beyond_the_reader(self, link: Link) -> bool:
-        return link.cui in self.own_concepts
+    @property
+    def _unread(self) -> Unread:
+        return unread_of(self.linker.dictionary, self.own_concepts)
 
     def _is_unspotted(self, link: Link) -> bool:
         wanted = self.linker.finder.wanted(self.linker.dictionary, self.types)

@@ -54,6 +54,10 @@ def _stems(key: str, rules: LanguageRules) -> str:
     return " ".join(rules.stems(key))
 
 
+def is_in_use(key: str, rules: LanguageRules) -> bool:
+    return _stems(key, rules) in _senses(rules)
+
+
 def usage_of(linker: Linker, query: Query, is_in_note: bool) -> Usage:
     """What the table knows of a mention's words, in this terminology."""
     counts, others = Counter[Answer](), 0
