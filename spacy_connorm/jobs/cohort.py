@@ -206,9 +206,8 @@ class Cohort:
         others = len(self._seen) - patients
         total = f"{others:,} {'notes' if others == self._notes else 'patients'}"
         if patients:
-            total = f"{patients:,} patients" + f" and {others:,} notes that name none" * bool(
-                others
-            )
+            total = f"{len(self._seen):,} patients"
+            total += f", counting each note that names none ({others:,}) as one" * bool(others)
         summary = f"In the cohort: {excluded.count(False):,} of {total}."
         return summary + f" Excluded: {sum(excluded):,}." * bool(self.question.unwanted)
 

@@ -20,14 +20,16 @@ _URIS = {
     "mesh": "https://www.nlm.nih.gov/mesh",
     "msh": "https://www.nlm.nih.gov/mesh",
     "ncit": "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl",
+    "maxo": "http://purl.obolibrary.org/obo/maxo.owl",
     "symp": "http://purl.obolibrary.org/obo/symp.owl",
     "connorm": "urn:spacy-connorm:clinical",
+    "combination": "urn:spacy-connorm:combination",
     "omim": "http://www.omim.org",
     "rxnorm": "http://www.nlm.nih.gov/research/umls/rxnorm",
     "loinc": "http://loinc.org",
     "omop": "https://fhir-terminology.ohdsi.org",
 }
-_PREFIX_IS_PART_OF_CODE = ("hp", "mondo", "symp")
+_PREFIX_IS_PART_OF_CODE = ("hp", "maxo", "mondo", "symp")
 
 Code = tuple[str, str]
 
