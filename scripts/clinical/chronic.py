@@ -29,7 +29,7 @@ _SAYS_INBORN = re.compile(
 
 def mark_chronic(graph, folder):
     """By our table, its name or its ICD-10-CM code, or else as the concepts just above it are."""
-    indicator = _indicator(folder)
+    indicator = code_indicator(folder)
     ours = {
         graph.require(name, "problem").id: row["lasts"] == "yes"
         for row in model_written("chronic")
@@ -67,7 +67,7 @@ def _takes_after(concept, parent):
     return is_disease and not _OF_AN_ORGAN.fullmatch(parent.names[0])
 
 
-def _indicator(folder):
+def code_indicator(folder):
     """AHRQ's Chronic Condition Indicator, for a code or for most of a category's codes."""
     under = defaultdict(list)
     for row in table(folder / "ccs/cci_icd10cm_2019_1.tsv.gz"):

@@ -1,7 +1,7 @@
 """The coders, which have a say in a link. linking/coding.py calls them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..matching.mentions.mention import Setting
@@ -15,14 +15,6 @@ class Choice(NamedTuple):
     probability: float
     matched: str
     source: str
-
-
-class Word(NamedTuple):
-    """A word of a note, or the sense of an abbreviation there, with its offsets."""
-
-    text: str
-    start: int
-    end: int
 
 
 class TermCoder(ABC):
@@ -47,11 +39,11 @@ class TermCoder(ABC):
 
 
 class NoteCoder(TermCoder):
-    """A coder that also finds mentions, and whose codes depend on the words around."""
+    """A coder whose codes depend on the note around a mention."""
 
     @abstractmethod
-    def spots(self, clause: Sequence[Word]) -> Iterable[tuple[int, int, int]]:
-        """The offsets and the concept of each mention in a clause, which need be no names."""
+    def has_code(self, text: str) -> bool:
+        """Whether one code accounts for all of these words, in some status."""
 
     @abstractmethod
     def in_document(
@@ -60,5 +52,5 @@ class NoteCoder(TermCoder):
         """The choices for each mention of a document, once the words around it are read."""
 
     @abstractmethod
-    def flags_in(self, concept: int, section: str | None) -> frozenset[str]:
-        """The flags that a concept states itself, and that are so not set on its mentions."""
+    def states(self, code: str, status: str) -> bool:
+        """Whether a code says this status itself, as a family history does, and so is present."""

@@ -1,11 +1,12 @@
 """Where the coders have their say in a link."""
 
-import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import partial
+from operator import attrgetter
 
-from ..coding.base import Choice, Word
+from ..coding import Choice
 from ..context import Assessor, Target
 from ..matching.candidates import Query
 from ..matching.mentions import Mention
@@ -13,17 +14,16 @@ from ..matching.mentions.mention import Setting
 from ..ranking.verdict import Option, Verdict
 from ..terminology import NameKind
 from ..text import Text
-from ..text.capitals import in_capitals
-from ..text.shorthand import table_key
+from ..text.edited import Offsets
+from ..text.shorthand import ShortForm
+from ..text.words import Break
 from .linker import Linker
 from .result import Trace
 
 # An abbreviation beside a mention is read only in a sense that is this common.
 _USUAL_SENSE = 0.7
-_REACH = 200
+_WORDS_AROUND, _CHARACTERS_AROUND = 8, 200
 _TAUGHT = NameKind.ADDED, NameKind.TRAINING
-_WORD = re.compile(r"[^\W_]+(?:['’.-][^\W_]+)*")
-_WITHIN_A_CLAUSE = re.compile(r"[ \t-]*|\s*\n(?=[a-z])")
 
 
 def revised(linker: Linker, query: Query, verdict: Verdict) -> Verdict:
@@ -40,17 +40,65 @@ def revised(linker: Linker, query: Query, verdict: Verdict) -> Verdict:
 
 
 def settings_of(
-    text: Text, mentions: Sequence[Mention], extents: Sequence[tuple[int, int]], assessor: Assessor
+    text: Text, mentions: Sequence[Mention], extents: Sequence[Offsets], assessor: Assessor
 ) -> list[Mention]:
-    """The mentions with their sentences and cues, on which such codes depend."""
+    """The mentions with their statuses and the words around, on which such codes depend."""
+    spelled = partial(_spelled_out, text.plain, sorted(text.short_forms))
     placed, assessments = [], assessor.assess(text, [Target(*extent) for extent in extents])
-    for mention, extent, found in zip(mentions, extents, assessments, strict=True):
-        cues: dict[str, str] = {}
-        for kind, start, end in found.cues:
-            cues[kind] = f"{cues.get(kind, '')} {text.plain[start:end]}".strip()
-        setting = Setting(mention.text, *text.around(*extent, _REACH), tuple(cues.items()))
+    for mention, (start, end), found in zip(mentions, extents, assessments, strict=True):
+        opening, closing, aside = _clause_around(text, start, end)
+        before, after = text.around(start, end, _CHARACTERS_AROUND)
+        setting = Setting(
+            mention.text,
+            found.status,
+            found.is_historical,
+            cues=" ".join(text.plain[cue.start : cue.end] for cue in found.cues),
+            before=spelled(opening, start),
+            after=spelled(end, closing),
+            aside=spelled(*aside),
+            sentence=before + mention.written + after,
+            section=(section := text.section_at(start)) and section.kind,
+            is_in_a_note=True,
+        )
         placed.append(replace(mention, setting=setting))
     return placed
+
+
+def _clause_around(text: Text, start: int, end: int) -> tuple[int, int, Offsets]:
+    """Where a mention's clause starts and ends, and the offsets of an aside right after it."""
+    _, starts, ends, breaks = text.words
+
+    def reach(at: int, step: int) -> int:
+        """The furthest break, from the one before word `at` on, that is passed within a clause."""
+        stops = range(at, at + step * _WORDS_AROUND, step)
+        is_stop = (i for i in stops if not 0 < i < len(breaks) or breaks[i] > Break.HYPHEN)
+        return next(is_stop, stops[-1])
+
+    first, following = int(ends.searchsorted(start, "right")), int(starts.searchsorted(end))
+    if first >= following:
+        return start, end, (end, end)
+    opening, closing = min(start, starts.item(reach(first, -1))), reach(following, 1)
+    aside = end, end
+    if closing == following < len(breaks) and breaks[following] < Break.SENTENCE:
+        aside = starts.item(following), ends.item(reach(following + 1, 1) - 1)
+    return opening, max(end, ends.item(closing - 1)), aside
+
+
+def _spelled_out(text: str, short_forms: Sequence[ShortForm], start: int, end: int) -> str:
+    """A stretch of a text with each abbreviation in its usual sense."""
+    first, last = (bisect_left(short_forms, at, key=attrgetter("start")) for at in (start, end))
+    pieces = []
+    for short in short_forms[first:last]:
+        sense = max(short.senses, key=short.senses.__getitem__)
+        if short.senses[sense] >= _USUAL_SENSE and start <= short.start and short.end <= end:
+            pieces += [text[start : short.start], f"{sense} "]
+            start = short.end
+    return " ".join("".join([*pieces, text[start:end]]).split())
+
+
+def spelled_out(linker: Linker, text: str, in_capitals: bool = False) -> str:
+    """The same for words that stand alone."""
+    return _spelled_out(text, [*linker.shorthand.find(text, lambda *_: in_capitals)], 0, len(text))
 
 
 def in_settings(linker: Linker, mentions: Sequence[Mention], traces: list[Trace]) -> list[Trace]:
@@ -58,7 +106,10 @@ def in_settings(linker: Linker, mentions: Sequence[Mention], traces: list[Trace]
     coder = linker.note_coder if mentions else None
     if coder is None:
         return traces
-    settings = [_spelled_out_setting(linker, mention) for mention in mentions]
+    settings = [
+        (own.setting or Setting(""))._replace(text=spelled_out(linker, own.text, own.in_capitals))
+        for own in mentions
+    ]
     before = [_choices(trace.verdict) for trace in traces]
     after = coder.in_document(settings, before)
     # The user's own link for a term stays. In a note, it may still be a relative's or past.
@@ -70,36 +121,11 @@ def in_settings(linker: Linker, mentions: Sequence[Mention], traces: list[Trace]
     ]
 
 
-def coded_phrases(
-    linker: Linker, text: str, extents: Sequence[tuple[int, int]], types: frozenset[str] | None
-) -> Iterator[tuple[int, int]]:
-    """The phrases outside `extents` that have a code. The finder judges a lone abbreviation."""
-    coder, dictionary = linker.note_coder, linker.dictionary
-    assert coder is not None
-    closed = {at for extent in extents for at in range(*extent)}
-    words = [word for word in _words(linker, text) if word.start not in closed]
-    shorthand = {word[1:] for word in words if word.text != text[word.start : word.end]}
-    terminology = dictionary.terminology
-    for start, end, concept in chain.from_iterable(map(coder.spots, _clauses(text, words))):
-        if (
-            (start, end) not in shorthand
-            and (types is None or terminology.type_mask(types)[concept])
-            and not dictionary.is_no_mention(text[start:end])
-            and not linker.rules.follows_a_barrier(text, start, end)
-        ):
-            yield start, end
-
-
 def is_codable(linker: Linker, text: str) -> bool:
-    """Whether the words are the user's own name, an abbreviation, or one phrase with a code."""
-    coder, key = linker.note_coder, linker.rules.fold(text)
-    assert coder is not None
-    if any(name.kind in _TAUGHT for name in linker.dictionary.equal_to(key)):
+    """Whether the words are the user's own name, or a code accounts for them all."""
+    if any(name.kind in _TAUGHT for name in linker.dictionary.equal_to(linker.rules.fold(text))):
         return True
-    if table_key(text) in linker.shorthand.table:
-        return True
-    words = list(_words(linker, text))
-    return any(spot[:2] == (words[0].start, words[-1].end) for spot in coder.spots(words))
+    return bool(linker.note_coder and linker.note_coder.has_code(spelled_out(linker, text)))
 
 
 def _is_taught(query: Query) -> bool:
@@ -118,45 +144,3 @@ def _verdict(query: Query, choices: Sequence[Choice]) -> Verdict:
     options = [Option(tuple(sorted(c.answer)), *c[1:], c.answer) for c in choices]
     none = max(0.0, 1 - sum(choice.probability for choice in choices))
     return Verdict(options, none, none)
-
-
-def _spelled_out_setting(linker: Linker, mention: Mention) -> Setting:
-    setting = mention.setting or Setting("")
-    text, before, after = (
-        _spelled_out(linker, t) for t in (mention.text, setting.before, setting.after)
-    )
-    return Setting(text, before, after, setting.cues)
-
-
-def _abbreviations(linker: Linker, text: str) -> Iterator[Word]:
-    found = linker.shorthand.find(text, lambda a, b: in_capitals(text, a, b, linker.rules))
-    for start, end, senses, _ in found:
-        sense = max(senses, key=senses.__getitem__)
-        yield Word(sense if senses[sense] >= _USUAL_SENSE else text[start:end], start, end)
-
-
-def _spelled_out(linker: Linker, text: str) -> str:
-    pieces, position = [], 0
-    for sense, start, end in _abbreviations(linker, text):
-        pieces += [text[position:start], sense, " " * text[end : end + 1].isalnum()]
-        position = end
-    return "".join([*pieces, text[position:]])
-
-
-def _words(linker: Linker, text: str) -> Iterator[Word]:
-    position = 0
-    for word in chain(_abbreviations(linker, text), [Word("", len(text), len(text))]):
-        yield from (Word(m[0], *m.span()) for m in _WORD.finditer(text, position, word.start))
-        yield from [word] * bool(word.text)
-        position = word.end
-
-
-def _clauses(text: str, words: Sequence[Word]) -> Iterator[Sequence[Word]]:
-    first = 0
-    for at in range(1, len(words) + 1):
-        gap = at < len(words) and _WITHIN_A_CLAUSE.fullmatch(
-            text, words[at - 1].end, words[at].start
-        )
-        if not gap or " -" in gap[0]:
-            yield words[first:at]
-            first = at

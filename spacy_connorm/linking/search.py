@@ -16,6 +16,7 @@ from ..text import Text
 from ..text.edited import Offsets
 from .cache import Cache
 from .choice import Entrant, choice_features, choose, with_readers_spans
+from .coded_spots import coded_spots
 from .linker import Linker
 from .passes import run
 from .result import Link
@@ -80,8 +81,14 @@ class NoteSearch:
         spots = find_spots(
             self.linker, notes, taken, self.types, self._bar(self.linker.finder.model.bar)
         )
+        if is_coded := self.linker.note_coder is not None:
+            spots = coded_spots(self.linker, self.reader, notes, taken, spots)
         return [
-            [self._linked(note, own, finders_share(*own)) for own in entrants]
+            [
+                self._linked(note, own, finders_share(*own))
+                for own in entrants
+                if own.link.cuis or not is_coded
+            ]
             for note, entrants in zip(notes, self._with_links(notes, spots, ()), strict=True)
         ]
 

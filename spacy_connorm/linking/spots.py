@@ -14,14 +14,11 @@ from ..matching.spotting.types import clinical_type
 from ..terminology import Terminology
 from ..text import Text
 from ..text.edited import Offsets
-from .coding import coded_phrases, is_codable
 from .linker import Linker
 from .result import Link
 
 _LISTED_RIVALS, _LOWEST_RIVAL = 4, 0.01
 _USUAL_NAME = 0.8
-# Hand-set.
-_OF_A_CODED_PHRASE = 0.9
 
 
 class Spot(NamedTuple):
@@ -72,9 +69,6 @@ def find_spots(
             for choice in chosen:
                 passage = passages[choice.contender.passage]
                 spots[passage.number].append(_spot(linker, choice, passage.note))
-        for number in range(len(notes)) if linker.note_coder and bar else ():
-            closed = [*notes[number].titles, *taken[number]]
-            spots[number] = _with_coded_phrases(linker, notes[number], closed, spots[number], types)
     return [sorted(s for s in own if not dictionary.is_no_mention(s.words)) for own in spots]
 
 
@@ -97,29 +91,6 @@ def _spot(linker: Linker, choice: Choice, note: Text) -> Spot:
         rivals,
         clinical_type(linker.dictionary, name.answer[0]),
     )
-
-
-def _with_coded_phrases(
-    linker: Linker,
-    note: Text,
-    closed: Sequence[Offsets],
-    spots: Sequence[Spot],
-    types: frozenset[str] | None,
-) -> list[Spot]:
-    """A code rests on the words as they are written, never on a name that is only like them."""
-    text = note.plain
-    found = [
-        Spot(start, end, ((start, end),), text[start:end], _OF_A_CODED_PHRASE)
-        for start, end in coded_phrases(linker, text, closed, types)
-    ]
-    written = (s._replace(words=" ".join(text[a:b] for a, b in s.pieces)) for s in spots)
-    found += [s._replace(rivals=[]) for s in written if is_codable(linker, s.words)]
-    kept, taken = [], set[int]()
-    for spot in sorted(found, key=lambda s: (s.words != text[s.start : s.end], s.start - s.end)):
-        if taken.isdisjoint(extent := range(spot.start, spot.end)):
-            kept.append(spot)
-            taken.update(extent)
-    return kept
 
 
 def finders_share(spot: Spot, link: Link) -> float:

@@ -33,7 +33,7 @@ def write_statuses(
         spans, targets, findings, assessor.assess(text, targets), strict=True
     ):
         section = (found := text.section_at(target.start)) and found.kind
-        result = _as_coded(span, result, section, normalizer)
+        result = _as_coded(span, result, normalizer)
         sentences = text.sentence_at(target.start), text.sentence_at(target.end - 1)
         write(
             span,
@@ -98,18 +98,12 @@ def _described(text: Text, attributes: dict[str, Offsets]) -> dict[str, dict[str
     }
 
 
-def _as_coded(
-    span: Span, result: Assessment, section: str | None, normalizer: ConceptNormalizer | None
-) -> Assessment:
+def _as_coded(span: Span, result: Assessment, normalizer: ConceptNormalizer | None) -> Assessment:
     """A code for a family history is true of the patient, so its mention is no relative's."""
     cui = read(span, "cui") if result.flags else None
     coder = normalizer.linker.note_coder if normalizer and cui else None
-    row = coder.terminology.row(cui) if coder else None
-    if coder is None or row is None:
+    if not (coder and cui and coder.states(cui, result.status)):
         return result
-    flags = result.flags - coder.flags_in(row, section)
-    status = result.status
-    if status in FLAG_OF_STATUS and FLAG_OF_STATUS[status] not in flags:
-        status = status_of_flags(flags)
-    cues = [cue for cue in result.cues if cue.kind in flags or cue.kind == status]
-    return Assessment(status, result.score, flags, cues)
+    flags = result.flags - {FLAG_OF_STATUS[result.status]}
+    cues = [cue for cue in result.cues if cue.kind in flags]
+    return Assessment(status_of_flags(flags), result.score, flags, cues)

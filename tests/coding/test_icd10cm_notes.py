@@ -18,7 +18,7 @@ def present(icd10cm):
         ("Assessment: right distal radius fracture.", "S52.501A"),
         ("Knee pain, left.", "M25.562"),
         ("Asthma (mild intermittent).", "J45.20"),
-        ("He has T2DM with neuropathy and CKD 3b.", "E11.40 N18.32"),
+        ("He has T2DM with neuropathy and CKD 3b.", "E11.40 E11.40 E11.22 N18.32"),
         ("Admitted with acute on chronic diastolic heart failure.", "I50.33"),
     ],
 )

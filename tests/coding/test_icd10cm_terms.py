@@ -119,7 +119,7 @@ def test_a_lasting_condition_keeps_its_code_unless_it_is_said_to_be_over(code, t
     hypertension with CKD 3a = I12.9 N18.31
     HTN and CHF = I11.0 I50.9
     CAD with unstable angina = I25.110
-    anemia due to CKD = D63.1 N18.9
+    anemia due to CKD = N18.9 D63.1
     nausea/vomiting = R11.2
     acute on chronic respiratory failure = J96.20
 """)

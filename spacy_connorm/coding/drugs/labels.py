@@ -42,6 +42,8 @@ def read_label(text: str, names: DrugNames) -> Label | None:
         parts[at] = _completed(parts, at, names)
     unknown = [at for at, p in enumerate(parts) if not p.drug and not _is_detail(p.word, names)]
     found = [at for at in range(len(parts)) if _is_a_drug(parts, at, unknown)]
+    # A class only describes the drug beside it, as in "pentamidine inhalation".
+    found = [at for at in found if not _is_general(parts[at], names)] or found
     if not (has_a_name := bool(found)):
         # "Calcium 500 mg" is calcium, but "calcium gluconate" is not.
         found = [at for at, part in enumerate(parts) if part.drug]
@@ -61,7 +63,14 @@ def read_label(text: str, names: DrugNames) -> Label | None:
         elif parts[at].is_joined or (both in names.products and not other.is_brand):
             drug = Drug(both, names.combinations.get(both))
         else:
-            is_doubtful |= not (other.is_brand or parts[at].in_brackets)
+            # In "Fleet (mineral oil)" the brackets say that it is not the brand's usual product.
+            is_doubtful |= not other.is_brand and (drug.is_brand or not parts[at].in_brackets)
+    # A "varicella virus vaccine" is one that has no name here, and factor 7a is not factor 7.
+    is_doubtful |= _is_general(parts[found[0]], names) and any(at < found[0] for at in unknown)
+    following = "".join(part.word for part in parts[found[0] + 1 : found[0] + 2])
+    is_doubtful |= (
+        parts[found[0]].word[-1].isdigit() and len(following) == 1 and following.isalpha()
+    )
     beside = names.beside.get(parts[found[0]].word, ())
     for at in unknown if not drug.is_brand else ():
         is_word = len(parts[at].word) > _LONGEST_TAG and not ENGLISH.is_ordinary_word(
@@ -70,6 +79,11 @@ def read_label(text: str, names: DrugNames) -> Label | None:
         is_doubtful |= is_word and bool(_joined_drugs(parts, at))
         is_doubtful |= parts[at].word in beside and not parts[at].in_brackets
     return Label(drug, any(not parts[at].in_brackets for at in unknown), is_doubtful, has_a_name)
+
+
+def _is_general(part: _Part, names: DrugNames) -> bool:
+    is_listed = part.word in ENGLISH.lexicon["no drug by itself"]
+    return is_listed or (part.drug is not None and names.is_class(part.drug))
 
 
 def _parts(text: str, names: DrugNames) -> Iterator[_Part]:

@@ -22,10 +22,11 @@ from ...terminology.store import Terminology
 Phrase = tuple[str, ...]
 Ingredients = frozenset[int]
 
-WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
 _COMPONENT = re.compile(rf"(?:[\d.]+ [A-Z]+ |A?NDA\d+ )*(.+?){STRENGTH}.*")
 _DOSE_FORM = re.compile(r"(?: (?:[A-Z][a-z]+|for))+$")
 _MOST_WORDS = 12
+_SMALLEST_CLASS = 4
 _SHORTEST_MISSPELLING = 8
 
 
@@ -91,6 +92,13 @@ class DrugNames:
         near = process.extract(word, self._single_words, scorer=OSA.distance, score_cutoff=1)
         drugs = (self.phrases[own,] for own, *_ in near)
         return list({drug.ingredients: drug for drug in drugs}.values())
+
+    def is_class(self, drug: Drug) -> bool:
+        """As "vaccine" is, which says nothing of a product's ingredients."""
+        counts = self._terminology.child_counts
+        return drug.ingredients not in self.products and all(
+            counts[row] >= _SMALLEST_CLASS for row in drug.ingredients
+        )
 
     def count_with(self, ingredients: Ingredients) -> int:
         """How many products and combinations have all of these."""

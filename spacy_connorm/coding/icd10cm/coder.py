@@ -1,19 +1,21 @@
 """From a term to its codes, by the words alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import permutations
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from ...lang import ENGLISH
 from ...lang.en import icd10cm as english
 from ...terminology.concept import NameKind
 from ...terminology.store import Terminology
 from .entries import Entry, entries_of
-from .lookup import Name, NameLookup, Said, passed_over
+from .lookup import Name, NameLookup, Said
 from .ranges import is_in
 from .tabular import Step, Tabular
-from .words import DENIED, Phrase, word_set, words
+from .words import DENIED, Phrase, is_modifier, word_class, words
 
 MAX_WORDS = 30
 _ENTRIES_TRIED = 8
@@ -58,17 +60,22 @@ class Coded(NamedTuple):
         return [word for word in self.unexplained if not is_modifier(word)]
 
 
-def is_modifier(word: str) -> bool:
-    return word in passed_over() or word[0] == DENIED or "_" in word
-
-
 class Coder:
     def __init__(self, terminology: Terminology, billable: bool) -> None:
         self.terminology = terminology
         self.billable = billable
         self.tabular = Tabular(terminology)
         self.lookup = NameLookup(_names_to_look_up(terminology))
+        self.complete = lru_cache(maxsize=50_000)(self._complete)
         self._candidates = lru_cache(maxsize=50_000)(self._find_candidates)
+
+    @cached_property
+    def names_of_drugs(self) -> frozenset[Phrase]:
+        """Such as "long-term warfarin" and "codeine allergy"."""
+        categories = (row for row in map(self.row, ("Z79", "Z88")) if row is not None)
+        rows = (row for category in categories for row in self.terminology.below(category))
+        names = (at for row in rows for at in self.terminology.name_rows(row))
+        return frozenset(words(self.terminology.names[at]) for at in names)
 
     def code(self, text: str, said: Phrase | None = None) -> list[Coded]:
         """The codes that account for most of the term's words, the best first."""
@@ -85,12 +92,16 @@ class Coder:
         """The best code, if it is billable and has all of the term's words."""
         return next((c for c in self.code(text)[:1] if c.is_whole and self.is_plain(c)), None)
 
+    def row(self, code: str | None) -> int | None:
+        """None also where this release lacks the code."""
+        return self.terminology.row(code) if code else None
+
     def id_of(self, coded: Coded) -> str:
         return self.terminology.ids[coded.concept]
 
-    def complete(self, concept: int, name: str, text: str) -> list[Coded]:
-        """The billable codes that the term's words choose under a concept."""
-        said = Said(words(text)[:MAX_WORDS])
+    def _complete(self, concept: int, name: str, phrase: Phrase) -> list[Coded]:
+        """The billable codes that these words choose under a concept."""
+        said = Said(phrase[:MAX_WORDS])
         title = self.tabular.title(concept)[:1]
         return self._best(said, [(e._replace(name=name), said.explained_by(e), 0.0) for e in title])
 
@@ -103,9 +114,10 @@ class Coder:
 
     def _best(self, said: Said, found: Sequence[tuple[Entry, int, float]]) -> list[Coded]:
         starts = self._first(said, found)
-        starts += self._first(
-            said, [r for start in starts[:3] for r in self._reworded(said, *start)]
-        )
+        # Where one name has every word, there is no rest to look up.
+        if all(said.outside(explained) for _, explained, _ in starts[:1]):
+            reworded = [new for start in starts[:3] for new in self._reworded(said, *start)]
+            starts += self._first(said, reworded)
         best: dict[int, Coded] = {}
         coded = [c for start in starts for c in self._descend(said, *start)]
         for item in sorted(coded, key=lambda c: self._rank(said, c)):
@@ -123,7 +135,7 @@ class Coder:
 
     def _presumes_a_course(self, coded: Coded, others: Sequence[Coded], said: Said) -> bool:
         """To give its side, a conjunctivitis is not made an acute or a chronic one."""
-        courses, title = word_set(english.COURSES), self.tabular.title_words
+        courses, title = word_class("tempo"), self.tabular.title_words
         if coded.doubt < _OF_A_COURSE or (title(coded.concept) & courses) <= said.known:
             return False
         return any(
@@ -176,7 +188,7 @@ class Coder:
             if english.OTHER in title.optional:
                 continue
             again = Said(said.words, title.required)
-            course = title.optional & word_set(english.COURSES)
+            course = title.optional & word_class("tempo")
             for other in self.lookup.find(again):
                 more = explained | again.explained_by(other)
                 if (
@@ -203,11 +215,15 @@ class Coder:
 
     def _unexplained(self, concept: int, outside: Sequence[str]) -> Phrase:
         """The chapter and block say where a code is, so glaucoma accounts for "eye"."""
-        places = self.lookup.body_parts.intersection(outside) - passed_over()
+        places = self.lookup.body_parts.intersection(outside) - word_class("passed over")
         if places:
             above = map(self.tabular.title_words, self.terminology.above(concept))
             places &= frozenset().union(*above)
-        own = self.tabular.title_words(concept) & passed_over() if outside else frozenset()
+        own = (
+            self.tabular.title_words(concept) & word_class("passed over")
+            if outside
+            else frozenset()
+        )
         return tuple(word for word in outside if word not in places and word not in own)
 
     def joins(self, coded: Coded) -> bool:
@@ -250,8 +266,11 @@ def is_rival(coded: Coded, best: Coded) -> bool:
 
 @cache
 def _opposites() -> dict[str, frozenset[str]]:
-    groups = list(map(word_set, english.OPPOSITES))
-    return {word: group - {word} for group in groups for word in group}
+    opposites: dict[str, frozenset[str]] = {}
+    for pair in ENGLISH.lexicon.pairs("opposite in a code"):
+        for word, other in permutations(words(own)[0] for own in pair):
+            opposites[word] = opposites.get(word, frozenset()) | {other}
+    return opposites
 
 
 def _names_to_look_up(terminology: Terminology) -> Iterator[Name]:

@@ -45,7 +45,7 @@ def _assumed() -> dict[str, float]:
     return {word: doubt for doubt, listed in english.ASSUMED.items() for word in word_set(listed)}
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=60_000)
 def entries_of(concept: int, name: str) -> list[Entry]:
     return list(_entries(concept, name))
 

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 from ...lang.en import icd10cm as english
 from .entries import Entry, entries_of, needed_by, opening
 from .ranges import is_in
-from .words import Phrase, implied, word_set, words
+from .words import Phrase, implied, word_class, word_set, words
 
 _FOR_AN_IMPLIED_WORD = 0.25
 # A word is a chapter's own if this share of the categories that have it are in the chapter.
@@ -93,8 +92,8 @@ class NameLookup:
                 categories[category] |= needed
         self.counts = Counter(chain.from_iterable(categories.values()))
         self._words_for = {
-            letter: word_set(listed) | self._own_words(letter, categories)
-            for letter, listed in english.WORDS_FOR_CHAPTERS.items()
+            ranges: word_set(listed) | self._own_words(ranges, categories)
+            for ranges, listed in english.guidelines("needs")
         }
         self._by_rarest_word: dict[str, list[frozenset[str]]] = defaultdict(list)
         for needed in self._groups:
@@ -121,7 +120,7 @@ class NameLookup:
     def _names_a_condition(self, entry: Entry, said: Said) -> bool:
         """Not the "heel bone" under a fracture, nor "acute abdomen" without its "acute"."""
         is_a_place = entry.required & said.literal <= self.body_parts and (
-            entry.required - self.body_parts <= passed_over() - said.literal
+            entry.required - self.body_parts <= word_class("passed over") - said.literal
         )
         return not is_a_place or any(word in said.known for word, _ in entry.assumed)
 
@@ -132,11 +131,5 @@ class NameLookup:
 
     def has_word_for(self, code: str, said: Said) -> bool:
         """No pregnancy, newborn, injury or cancer code is given without a word for it."""
-        narrower = (w for ranges, w in english.WORDS_FOR_CODES.items() if is_in(code, ranges))
-        needed = word_set(next(narrower, "")) or self._words_for.get(code[0])
-        return needed is None or not needed.isdisjoint(said.known)
-
-
-@cache
-def passed_over() -> frozenset[str]:
-    return word_set(english.PASSED_OVER)
+        needed = (own for ranges, own in self._words_for.items() if is_in(code, ranges))
+        return not next(needed, said.known).isdisjoint(said.known)

@@ -1,25 +1,24 @@
-"""Tables whose lines each have a value and then the ranges of codes that lead to it."""
+"""Ranges of codes, such as "K25-K28 K92.2", and the shipped tables that are made of them."""
 
+import re
 from functools import cache
+
+from ...lang.en.icd10cm import guidelines
+
+_RANGE = re.compile(r"([A-Z](?:\w\w(?:\.\w+)?)?)(?:\.?-+([A-Z]\w\w(?:\.\w+)?))?")
 
 
 @cache
-def _ranges(table: str) -> list[tuple[str, str, str]]:
-    lines = (item.split() for item in table.replace("\n", ";").split(";") if item.strip())
-    return [
-        (value, span.partition("-")[0], span.rpartition("-")[2])
-        for value, *spans in lines
-        for span in spans
-    ]
-
-
-def look_up(code: str, table: str) -> str | None:
-    """The value of the first line that has the code."""
-    for value, first, last in _ranges(table):
-        if first <= code[: len(first)] and code[: len(last)] <= last:
-            return value
-    return None
+def bounds(ranges: str) -> list[tuple[str, str]]:
+    """The first and the last code of each range. Either may be a category."""
+    return [(first, last or first) for first, last in _RANGE.findall(ranges)]
 
 
 def is_in(code: str, ranges: str) -> bool:
-    return look_up(code, f"yes {ranges}") is not None
+    return any(first <= code and code[: len(last)] <= last for first, last in bounds(ranges))
+
+
+@cache
+def look_up(code: str, table: str) -> str | None:
+    """The code of the table's first row that has this one in its ranges."""
+    return next((result for result, ranges in guidelines(table) if is_in(code, ranges)), None)

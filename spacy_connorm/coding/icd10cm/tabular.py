@@ -10,6 +10,7 @@ from ...terminology.concept import NameKind
 from ...terminology.store import Terminology
 from .entries import Entry, entries_of
 from .lookup import Said
+from .words import DENIED
 
 # The doubt of each word that an "unspecified" code adds, and of each that it only carries on.
 _ADDED, _CARRIED_ON = 0.12, 0.01
@@ -44,6 +45,10 @@ class Tabular:
     def title_words(self, concept: int) -> frozenset[str]:
         whole = self.title(concept)[:1]
         return whole[0].required | whole[0].optional if whole else frozenset()
+
+    def required(self, concept: int) -> frozenset[str]:
+        """The words of a title that a mention must have."""
+        return next((entry.required for entry in self.title(concept)), frozenset())
 
     def is_divided(self, concept: int) -> bool:
         return bool(self.terminology.child_counts[concept])
@@ -100,7 +105,7 @@ class Tabular:
                 (row, terminology.names[at])
                 for row in rows
                 for at in terminology.name_rows(row)
-                if terminology.name_kinds[at] != NameKind.RELATED
+                if terminology.name_kinds[at] <= NameKind.SYNONYM
             ]
             titles = {row: self.title_words(row) for row in rows}
             counts = {
@@ -115,6 +120,8 @@ class Tabular:
             shared = frozenset.intersection(*titles.values()) if rows[1:] else frozenset()
             shared |= self._words_of_sides(titles)
             shared |= self.title_words(concept).intersection(*titles.values())
+            # "Without tophus (tophi)" has that word, and does not share it with "with tophus".
+            shared -= {word[1:] for own in titles.values() for word in own if word[0] == DENIED}
             self._levels[concept] = _Level(
                 [e for name in names for e in entries_of(*name)], shared, unspecified
             )

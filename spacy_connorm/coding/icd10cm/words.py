@@ -1,7 +1,7 @@
 """A text as the words that a coder looks up: in any order and form, and without the small ones."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from ...lang import ENGLISH
 from ...lang.en import icd10cm as english
@@ -10,7 +10,8 @@ from ...lang.lexicon import Phrase, Wordings
 
 # Marks a word after "without".
 DENIED = "-"
-_FUNCTION_WORDS = frozenset(english.FUNCTION_WORDS.split())
+_SHORTEST_COMPOUND = 7
+_FUNCTION_WORDS = ENGLISH.lexicon["skipped"]
 
 
 def _roots(text: str) -> list[str]:
@@ -30,15 +31,17 @@ def _same() -> Wordings:
 
 
 @cache
-def _implied() -> Wordings:
-    return Wordings((words(own), words(meaning)) for own, meaning in ENGLISH.wordings("implies"))
+def _implied(*relations: str) -> Wordings:
+    pairs = (pair for relation in relations for pair in ENGLISH.wordings(relation))
+    return Wordings((words(own), words(meaning)) for own, meaning in pairs)
 
 
 _DENIALS, _NUMBERED, _LETTERED = (
-    frozenset(_roots(listed)) for listed in (english.DENIALS, english.NUMBERED, english.LETTERED)
+    frozenset(map(root, ENGLISH.lexicon[name])) for name in ("denial", "numbered", "lettered")
 )
 
 
+@lru_cache(maxsize=50_000)
 def words(text: str) -> Phrase:
     """Roots, in the text's order. "Stage 3a" is one word, and a denied word has a mark."""
     return tuple(word for part in text.split(",") for word in _words_of_part(part))
@@ -54,7 +57,7 @@ def _words_of_part(text: str) -> list[str]:
             found[-1] += word if is_subtype else f"_{word}"
         elif word in _DENIALS:
             mark = DENIED
-        elif word in english.ENDS_A_DENIAL:
+        elif word in english.ENDS_A_DENIAL and previous not in _DENIALS:
             mark = ""
         elif word not in _FUNCTION_WORDS and (
             word != english.ARTICLE or previous in _LETTERED or position == len(roots)
@@ -69,12 +72,32 @@ def word_set(listed: str) -> frozenset[str]:
     return frozenset(word for item in listed.split() for word in words(item))
 
 
+@cache
+def word_class(name: str) -> frozenset[str]:
+    """A class of the lexicon, as a coder's words."""
+    return word_set(" ".join(ENGLISH.lexicon[name]))
+
+
+def is_modifier(word: str) -> bool:
+    """Whether a word leaves a condition the same one, as a side or a stage does."""
+    return word in word_class("passed over") or word[0] == DENIED or "_" in word
+
+
+def _meanings(word: str) -> list[Phrase]:
+    return [meaning for *_, meaning in _implied("implies").find([word])]
+
+
 def implied(said: Phrase) -> Iterator[tuple[Sequence[str], range]]:
     """The words that follow from a mention's, each with the positions that they account for."""
     listed = list(said)
-    yield from ((meaning, range(start, end)) for start, end, meaning in _implied().find(said))
+    for start, end, meaning in _implied("implies", "says").find(said):
+        yield meaning, range(start, end)
+    yield from ((meaning, range(0)) for *_, meaning in _implied("adds").find(said))
     for start, word in enumerate(listed):
         here = range(start, start + 1)
+        for head in word_class("head of a compound") if len(word) > _SHORTEST_COMPOUND else ():
+            if word.endswith(head) and word != head and word[0] != DENIED:
+                yield from ((kind, here) for kind in [[head], *_meanings(head)])
         if word.isdigit():
             # "CKD 3" and "CKD 3a"
             letter = "".join(w for w in listed[start + 1 : start + 2] if len(w) == 1)

@@ -6,20 +6,28 @@ from typing import NamedTuple
 
 from ...lang import ENGLISH, LanguageRules
 from ...text.capitals import in_capitals
+from ...text.flags import PRESENT
 from ...text.markup import blank_placeholders
 
 
 class Setting(NamedTuple):
     """A mention in its note, or a term that stands alone. Shorthand is spelled out.
 
-    before, after: The rest of its sentence.
-    cues: Each of its flags, such as "historical", with the words that set it. A term has None.
+    cues: The words that give it its status.
+    before, after: The nearest words of its clause.
+    aside: The clause that follows it at once, after a comma or in brackets.
     """
 
     text: str
+    status: str = PRESENT
+    is_historical: bool = False
+    cues: str = ""
     before: str = ""
     after: str = ""
-    cues: tuple[tuple[str, str], ...] | None = None
+    aside: str = ""
+    sentence: str = ""
+    section: str | None = None
+    is_in_a_note: bool = False
 
 
 @dataclass(frozen=True)

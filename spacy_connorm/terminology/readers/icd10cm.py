@@ -12,7 +12,17 @@ from ...io.xml_elements import read_elements
 from ...lang.en import icd10cm as english
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from ..conventions.icd10cm import BILLABLE, BLOCK, CATEGORY, CHAPTER
+from ..conventions.icd10cm import (
+    BETWEEN_NOTES,
+    BILLABLE,
+    BLOCK,
+    CATEGORY,
+    CHAPTER,
+    CODE_FIRST,
+    EXCLUDES,
+    USE_ADDITIONAL,
+    is_chronic,
+)
 from .icd10cm_index import index_names
 from .release import is_download, release_files
 
@@ -29,6 +39,12 @@ _ORDER_LINE = re.compile(rf"\d{{5}} {_CODE} (?P<billable>[01]) (?P<short>.{{60}}
 _CODES_LINE = re.compile(rf"{_CODE} (?P<name>\S.*)")
 _RANGE = re.compile(r"\s\([A-Z][0-9A-Z]{2}(?:-[A-Z][0-9A-Z]{2})?\)$")
 _REFERENCE = re.compile(r"(.+) \(([A-Z]\d\w(?:\.\w+)?)\.?-?\)")
+_INSTRUCTIONS = {
+    "codeFirst": CODE_FIRST,
+    "useAdditionalCode": USE_ADDITIONAL,
+    "excludes1": EXCLUDES,
+}
+_CODES_AT_THE_END = re.compile(r"\([A-Z]\d[A-Z\d., -]*\)$")
 # A note of the list says in words that a patient who died has no later encounter or sequela.
 _DIED = re.compile(r"S06\...[78][DS]")
 
@@ -85,6 +101,7 @@ def read_icd10cm(
             _add_tabular_list(file, builder)
         else:
             _add_lines(file, builder, encoding)
+    builder.meta["chronic"] = list(filter(is_chronic, builder.ids()))
     if extra_names and files[0][0] != _INDEX:
         for code, name in english.common_names():
             if code in builder:
@@ -184,6 +201,7 @@ def _add_code(
         types=[BILLABLE if is_leaf and not sevenths else CATEGORY],
         alt_ids=[code.replace(".", "")],
         parents=[parent],
+        definition=BETWEEN_NOTES.join(_instructions(diag)),
     )
     notes = _notes(diag, "inclusionTerm") + _notes(diag, "includes")
     builder.add(code, (n for n in notes if _is_name(n) and _stands_alone(n, code, name)))
@@ -199,6 +217,14 @@ def _add_code(
 
 def _notes(diag: Element, tag: str) -> list[str]:
     return [(note.text or "").strip() for note in diag.findall(f"{tag}/note")]
+
+
+def _instructions(diag: Element) -> Iterator[str]:
+    """The notes that end in other codes."""
+    for tag, kind in _INSTRUCTIONS.items():
+        yield from (
+            f"{kind}: {note}" for note in _notes(diag, tag) if _CODES_AT_THE_END.search(note)
+        )
 
 
 def _is_name(note: str) -> bool:
