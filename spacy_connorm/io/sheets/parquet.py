@@ -14,7 +14,7 @@ from ..files import open_input
 from ..sizes import unpacking_limit
 
 _ROWS_PER_READ = 256
-_ROWS_PER_GROUP = 50_000
+_ROWS_PER_GROUP = 5_000
 _BUFFER_BYTES = 2**20
 
 
