@@ -24,7 +24,7 @@ from labelled_notes import StandardNames, real_notes  # noqa: E402
 
 app = typer.Typer()
 # The labels lack what stands under these, so such findings are left out.
-UNLABELLED = ("CONNORM:medical-device", "CONNORM:code-status")
+UNLABELLED = ("CONNORM:medical-device", "CONNORM:code-status", "MESH:D011247")
 
 
 def wrapped(text):

@@ -5,6 +5,7 @@ Both are linked, and a small network scores each by all of that.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,8 @@ def with_readers_spans(
     """The finder's spots, and the reader's spans that are none of those. `closed` masks offsets."""
     known = {(spot.start, spot.end, spot.words, spot.type) for spot in spots}
     joined = list(spots)
+    for spot in filter(partial(is_wrapped, note=note), spots):
+        closed[spot.start : spot.end] = True
     for span in reading.mentions.tolist():
         (start, end), kind = reading.offsets(span), TYPES[span[2]]
         words = note.plain[start:end]
@@ -46,6 +49,11 @@ def with_readers_spans(
         if is_new and not closed[start:end].any() and kind in (types or TYPES):
             joined.append(Spot(start, end, ((start, end),), words, 0.0, (), kind))
     return sorted(joined)
+
+
+def is_wrapped(spot: Spot, note: Text) -> bool:
+    """Whether a name goes on across a line break, at which the reader's spans end."""
+    return spot.score >= _SURE_ENOUGH and "\n" in note.plain[spot.start : spot.end]
 
 
 def choice_features(

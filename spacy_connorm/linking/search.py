@@ -15,7 +15,7 @@ from ..ranking.softmax import Table
 from ..text import Text
 from ..text.edited import Offsets
 from .cache import Cache
-from .choice import Entrant, choice_features, choose, with_readers_spans
+from .choice import Entrant, choice_features, choose, is_wrapped, with_readers_spans
 from .coded_spots import coded_spots
 from .linker import Linker
 from .passes import run
@@ -128,7 +128,8 @@ class NoteSearch:
         model = self.linker.finder.choice
         scores = model.scores(rows)
         for row, (spot, link) in enumerate(entrants):
-            if spot.score and (spot.score == 1 or link.cui in self._unread.concepts):
+            is_unread = link.cui in self._unread.concepts or is_wrapped(spot, note)
+            if spot.score == 1 or (spot.score and is_unread):
                 scores[row] = spot.score * link.score
         chosen, unlinked = choose(entrants, scores, rows, self._bar(model.bar))
         for row in sorted(chosen + unlinked):

@@ -9,10 +9,16 @@ from ..context.reader import Reading
 from ..index.dictionary import Dictionary
 from ..text import Text
 from ..text.edited import Offsets
+from ..text.words import Break
 from .usage import is_in_use
 
-# The reader's notes have no labels for what stands under these.
-UNLABELLED_HEADS = ("CONNORM:medical-device", "CONNORM:code-status")
+# The reader's notes have no labels for devices, such as a pacemaker, for code status or pregnancy.
+_UNLABELLED_HEADS = (
+    "CONNORM:medical-device",
+    "MAXO:0009033",
+    "CONNORM:code-status",
+    "MESH:D011247",
+)
 # Chosen on dev data: how sure the reader must be of each token.
 _SURE = 0.9
 
@@ -20,7 +26,7 @@ _SURE = 0.9
 class Unread(NamedTuple):
     """What the reader cannot be expected to know, and the finder must look for.
 
-    concepts: The IDs of devices, of code status, and of what the user added.
+    concepts: The IDs of what its notes have no labels for, and of what the user added.
     stems: The rarest word of each of their names, and of each added name and training mention.
     """
 
@@ -31,7 +37,7 @@ class Unread(NamedTuple):
 def unread_of(dictionary: Dictionary, own_concepts: frozenset[str]) -> Unread:
     terminology, words = dictionary.terminology, dictionary.word_table
     if (Unread, own_concepts) not in words.memory:
-        heads = [cui for cui in UNLABELLED_HEADS if cui in terminology]
+        heads = [cui for cui in _UNLABELLED_HEADS if cui in terminology]
         concepts = own_concepts.union(heads, *map(terminology.descendants, heads))
         keys = [name.key for name in dictionary.extra_names]
         keys += [key for cui in concepts if cui in terminology for key in dictionary.keys_of(cui)]
@@ -46,6 +52,9 @@ def settled_sentences(
 ) -> list[Offsets]:
     """Those in which the reader is sure of each word, and each of its spans is a known wording."""
     doubts = [*_readers_doubts(note, reading, dictionary), *_unread_words(note, unread)]
+    # A name may go on across a bare line break.
+    wraps = np.flatnonzero(note.words.breaks == Break.LINE)
+    doubts += note.words.starts[np.append(wraps - 1, wraps)].tolist()
     starts = [sentence.start for sentence in note.sentences]
     doubtful = set((np.searchsorted(starts, doubts, "right") - 1).tolist())
     return [own[:2] for number, own in enumerate(note.sentences) if number not in doubtful]

@@ -1,5 +1,6 @@
 """Shorthand, surrounding words and debris, in the normalizer and the spotter alike."""
 
+import csv
 import json
 
 import pytest
@@ -230,8 +231,8 @@ def test_span_attributes_reach_the_output(table, tmp_path, connorm):
     assert [mention["attrs"]["follows_no"] for mention in record["mentions"]] == [True, False]
     assert connorm(*command, "follows_no").out.splitlines()[2].split()[-1] == "true"
     connorm(*command, "follows_no", "-o", tmp_path / "out.csv")
-    rows = (tmp_path / "out.csv").read_text("utf-8-sig").split()
-    assert [row.split(",")[-2] for row in rows] == ["follows_no", "true", "false"]
+    rows = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert [row["follows_no"] for row in rows] == ["true", "false"]
     assert "no attribute 'is_odd'" in connorm(*command, "is_odd").error
 
 

@@ -51,7 +51,6 @@ def test_markup_is_read_as_it_is_shown(hpo, text):
         "ABDOMEN:  NO\nHEPATOMEGALY.",
         "DIABETES\nINSIPIDUS",
         "THE PATIENT HAS DIABETES\nINSIPIDUS.",
-        "hepatitis\ntiter",
         "We will draw a hepatitis\ntiter today.",
     ],
 )

@@ -14,7 +14,7 @@ _MOST_UNUSED = 0.6
 _OTHER_WORDS = ("by_family", "by_substitute", "by_meaning", "paraphrase", "joined", "label_share")
 _DEPARTURES = (*_OTHER_WORDS, "missing_any", "twisted", "word_used_twice")
 _GAPS = [f"gap_{name}" for name in CLASSES if name not in ("place", "article", "aside")]
-_BREAKS = ("across_colon", "across_clause", "across_sentence", "across_bracket")
+_BREAKS = ("across_colon", "across_clause", "across_sentence")
 _NEIGHBOURS = ("before_weight", "after_weight", "before_comma", "after_comma")
 
 
@@ -33,6 +33,8 @@ def longest_names(evidence: Evidence) -> list[Choice]:
     # An adjective before its noun describes that, as in "hypertonic saline".
     is_spelled &= ~(columns["one_word"] & (columns["by_form"] * columns["after_content"] > 0))
     is_whole = none_of(columns, *_BREAKS, "broad") & (none_of(columns, "across_comma") | is_item)
+    # The slash of "d/o" parts nothing.
+    is_whole &= none_of(columns, "across_bracket") | columns["shorthand"]
     contenders = Contenders(evidence, np.flatnonzero((is_spelled | evidence.is_literal) & is_whole))
     sizes = np.diff(contenders.used.offsets) + evidence.is_literal[contenders.rows] / 2
     sizes *= np.array([bool(item.name.answer) for item in contenders.items], bool)
