@@ -18,7 +18,7 @@ from spacy_connorm.ranking.weights import FINDER
 from spacy_connorm.training.finder_fit import FinderData, RawText, fit_finder
 
 SCHEDULE = Schedule(steps=5000, learn_rate=0.01, pull=10.0)
-BAR = 0.3
+BAR = 0.4
 
 
 def raw_text(note, mentions):

@@ -110,9 +110,12 @@ class Reader:
             found[pairs.mentions[pair]][ATTRIBUTES[attribute[2]]] = reading.offsets(attribute)
         return found
 
+    @property
+    def is_shipped(self) -> bool:
+        return self.network is shipped_reader().network
+
     def __reduce__(self) -> tuple:
-        is_shipped = SHIPPED.exists() and self is shipped_reader()
-        return (shipped_reader, ()) if is_shipped else (Reader, (self.network,))
+        return (shipped_reader, ()) if self.is_shipped else (Reader, (self.network,))
 
 
 def network_sizes() -> Sizes:

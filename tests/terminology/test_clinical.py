@@ -129,8 +129,8 @@ def test_the_words_around_tell_what_a_name_means(nlp):
 
 
 @pytest.mark.parametrize("text", ["Exam: NAD.", "Afebrile, nontender.", "NKDA"])
-def test_a_word_that_denies_leaves_nothing_present(clinical, text):
-    assert [ent.text for ent in clinical(text).ents if ent._.is_present] == []
+def test_a_word_that_denies_leaves_nothing_present(nlp, text):
+    assert [ent.text for ent in nlp(text).ents if ent._.is_present] == []
 
 
 def test_what_the_reader_has_no_labels_for_is_found(nlp):

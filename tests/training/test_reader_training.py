@@ -32,12 +32,12 @@ def wards_status(word):
     return "stopped" if word == "parked" else "present"
 
 
-def trained(status_of, learn_rate=0.002):
+def trained(status_of):
     fix_random_seed(0)
     nlp = spacy.blank("en")
     nlp.add_pipe("concept_assertion")
     gold = examples(nlp, ward_notes(nlp, status_of))
-    optimizer = Adam(learn_rate, use_averages=False)
+    optimizer = Adam(0.002, use_averages=False)
     nlp.initialize(lambda: gold)
     for _ in range(25):
         nlp.update(random.sample(gold, 16), sgd=optimizer)
@@ -62,7 +62,7 @@ def test_it_learns_a_wording_and_is_saved(tmp_path):
 
 
 def test_a_run_that_wins_nothing_keeps_the_shipped_reader(tmp_path, caplog):
-    nlp, _ = trained(wards_status, learn_rate=0.0)
+    nlp, _ = trained(lambda word: None)
     nlp.to_disk(tmp_path)
     assert "It keeps its earlier weights" in caplog.text
     assert not list(tmp_path.glob("*/reader*"))
