@@ -10,6 +10,7 @@ from pathlib import Path
 import spacy
 import typer
 from labelled_notes import StandardNames, invented_notes, real_notes
+from neutral_notes import neutral_notes
 from weasel.util import download_file
 
 from spacy_connorm import ConnormError, load_terminology
@@ -189,7 +190,8 @@ def notes(job):
         return AnnotatedText(note.id, note.text, spans)
 
     # The invented texts are short, and hold most of the rare statuses.
-    splits = {"train": [*real_notes(job.data, "train"), *invented_notes() * 2]}
+    real = real_notes(job.data, "train")
+    splits = {"train": [*real, *invented_notes() * 2, *neutral_notes(real)]}
     splits["dev"] = real_notes(job.data, "dev")
     return terminology, {split: map(annotated, own) for split, own in splits.items()}
 

@@ -22,7 +22,7 @@ from .reader import Reader
 
 # In nats, chosen on dev data. The network alone loses on single sentences and rare wordings.
 _TRUST_IN_CUES = 2.0
-_TRUST_IN_HISTORY_CUES = 1.0
+_TRUST_IN_HISTORY_CUES = 3.0
 _DENIALS = [FLAG_OF_STATUS.get(status) == NEGATED for status in STATUSES]
 
 

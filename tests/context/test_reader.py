@@ -88,6 +88,15 @@ def test_the_statuses_of_another_ners_spans():
     assert len(wrong) <= 0.2 * len(cases), wrong
 
 
+def test_a_name_alone_suggests_no_status():
+    nlp = alone()
+    names = ["Penicillin", "codeine", "sulfa", "breast cancer", "colon cancer", "colonoscopy"]
+    texts = [frame.format(name) for name in names for frame in ("[{}]", "[{}], asthma")]
+    texts += ["He had [lung cancer].", "She has breast and [ovarian cancer]."]
+    wrong = [text for text in texts if read(nlp, text)[0]._.status != "present"]
+    assert len(wrong) <= 1, wrong
+
+
 def test_invented_texts_that_were_held_out(clinical):
     notes = [note for note in invented_notes() if hash_string(note.text) % 1000 < 80]
     pairs = []
