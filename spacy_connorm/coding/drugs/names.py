@@ -96,9 +96,9 @@ class DrugNames:
     def is_class(self, drug: Drug) -> bool:
         """As "vaccine" is, which says nothing of a product's ingredients."""
         counts = self._terminology.child_counts
-        return drug.ingredients not in self.products and all(
-            counts[row] >= _SMALLEST_CLASS for row in drug.ingredients
-        )
+        has_members = all(counts[row] >= _SMALLEST_CLASS for row in drug.ingredients)
+        # In RxNorm an ingredient stands above its products too.
+        return has_members and not any(drug.ingredients <= own for own in self.products)
 
     def count_with(self, ingredients: Ingredients) -> int:
         """How many products and combinations have all of these."""
