@@ -170,9 +170,9 @@ def _print_facts(scores: dict[str, float | None]) -> None:
     titles = {"found_f": "Found, F", "status": "Status", "absent_as_present": "Absent as present"}
     titles |= {f"{key}_f": f"{key.capitalize()}, F" for key in ("attributes", *ATTRIBUTES)}
     rows = [
-        [title, percent(scores[key])]
+        [title, percent(score)]
         for key, title in titles.items()
-        if scores.get(key) is not None
+        if (score := scores.get(key)) is not None
     ]
     if (error := scores["status_calibration"]) is not None:
         rows.append(["Calibration error of the status", f"{error:.3f}"])

@@ -119,8 +119,10 @@ class Reader:
 
 
 def network_sizes() -> Sizes:
-    tags = (1 + 2 * len(kinds) for kinds in (TYPES, ATTRIBUTES))
-    return Sizes(vector_width(), *tags, len(STATUSES), len(FLAGS) + 1, FEATURE_COUNT)
+    mention_tags, attribute_tags = (1 + 2 * len(kinds) for kinds in (TYPES, ATTRIBUTES))
+    return Sizes(
+        vector_width(), mention_tags, attribute_tags, len(STATUSES), len(FLAGS) + 1, FEATURE_COUNT
+    )
 
 
 @cache

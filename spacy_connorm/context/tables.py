@@ -71,7 +71,7 @@ class ContextTables:
     def state(self) -> State:
         """What is shipped is not saved, so that a later release's mends reach every pipeline."""
         tables = {"cues": self.cues.state(), "headings": self.headings.state()}
-        state = {"tables": json.dumps(tables).encode()}
+        state: State = {"tables": json.dumps(tables).encode()}
         if self.reader and not self.reader.is_shipped:
             state |= {_READER: self.reader.network.to_bytes(), "reader_source": self._reader_source}
         return state

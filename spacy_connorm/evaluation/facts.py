@@ -50,7 +50,10 @@ def facts_of(doc: Doc, spans: Iterable[Span]) -> list[Fact]:
     """
     facts = []
     for whole in map(Finding.of, [*spans, *doc.spans.get(UNLINKED_KEY, ())]):
-        alone = [{"cui": cui, "pieces": [[whole.start, whole.end]]} for cui in whole.cuis or [None]]
+        cuis: Sequence[str | None] = whole.cuis or (None,)
+        alone: list[dict[str, Any]] = [
+            {"cui": cui, "pieces": [[whole.start, whole.end]]} for cui in cuis
+        ]
         by_words: dict[Offsets, list[dict[str, Any]]] = defaultdict(list)
         for own in whole.findings or alone:
             by_words[own_extent(own["pieces"], whole.start)].append(own)

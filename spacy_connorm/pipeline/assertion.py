@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example
-from thinc.api import Optimizer, noop
+from thinc.api import Model, Optimizer, noop
 
 from ..context.tables import ContextTables
 from ..errors import ConnormError
@@ -34,7 +34,7 @@ class ConceptAssertion(Pipe):
 
     # spaCy moves the weights of a component that has these two.
     is_trainable = True
-    model = noop()
+    model: Model = noop()
 
     def __init__(
         self,
@@ -125,7 +125,7 @@ class ConceptAssertion(Pipe):
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """The status and the attributes that the gold spans get, where the gold has any."""
         self._teacher.settle()
-        pairs = []
+        pairs: list[Pair] = []
         for doc in (example.reference for example in examples):
             if has_gold_facts(doc):
                 golds = gold_facts_of(doc, self._spans(doc))

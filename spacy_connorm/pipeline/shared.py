@@ -5,7 +5,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from spacy.language import Language
-from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
@@ -44,7 +43,7 @@ def release_text(doc: Doc) -> None:
 
 
 def in_batches(
-    component: Pipe, process: Callable[[list[Doc]], None], stream: Iterable[Doc], size: int
+    component: Any, process: Callable[[list[Doc]], None], stream: Iterable[Doc], size: int
 ) -> Iterator[Doc]:
     """`Pipe.pipe`, for a component that works on a whole batch at once."""
     for docs in minibatch(stream, size):

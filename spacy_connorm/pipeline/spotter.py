@@ -182,7 +182,8 @@ class ConceptSpotter(Pipe):
     def _add_unlinked(self, doc: Doc, found: Sequence[Cover]) -> None:
         register_extensions()
         doc.spans[UNLINKED_KEY] = [
-            Span(doc, start, end, self._label(finding), NIL) for start, end, [finding, *_] in found
+            Span(doc, start, end, self._label(finding), kb_id=NIL)
+            for start, end, [finding, *_] in found
         ]
         for span, cover in zip(doc.spans[UNLINKED_KEY], found, strict=True):
             if link := cover.findings[0].link:

@@ -184,11 +184,8 @@ class ReaderTraining:
 
     def _judged(self, reader: Reader) -> tuple[list[int], Any, Any]:
         """The errors in each held-out note, and the logits and golds of the known statuses."""
-        errors, all_logits, golds = (
-            [],
-            [np.zeros((0, len(STATUSES)), np.float32)],
-            [np.zeros(0, int)],
-        )
+        errors: list[int] = []
+        all_logits, golds = [np.zeros((0, len(STATUSES)), np.float32)], [np.zeros(0, int)]
         readings = reader.read_tokens([own.tokens for own in self._held_out])
         for own, reading in zip(self._held_out, readings, strict=True):
             logits, _ = reader.statuses(reading, own.mentions, own.flags)
@@ -198,7 +195,7 @@ class ReaderTraining:
             errors.append(wrong + _differing(own.attributes, reading.attributes, self._keys))
             all_logits.append(logits[is_known])
             golds.append(own.statuses[is_known])
-        return errors, *(torch.from_numpy(np.concatenate(own)) for own in (all_logits, golds))
+        return errors, torch.from_numpy(np.vstack(all_logits)), torch.from_numpy(np.hstack(golds))
 
 
 def _differing(gold: np.ndarray, found: np.ndarray, kinds: set[int]) -> int:
