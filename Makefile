@@ -12,7 +12,7 @@ $(INSTALLED): setup.cfg constraints.txt
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/connorm link assets/example_note.txt --terminology clinical
+	$(BIN)/connorm link assets/example_note.txt
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -m "not slow"

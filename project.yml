@@ -88,6 +88,18 @@ commands:
       - "python scripts/fit_choice.py corpus/notes/train.spacy"
     no_skip: true
 
+  - name: "shipped-ranker"
+    help: "Count the table of usage and train the package's own ranker anew, on the corpus notes"
+    script:
+      - "python scripts/count_usage.py '${vars.data}'"
+      - "python scripts/prepare_corpus.py notes '${vars.data}' corpus/notes"
+      - >-
+        python -m spacy train configs/ranker.cfg --output training/ranker
+        --paths.train corpus/notes/train.spacy --paths.dev corpus/notes/dev.spacy
+      - "python scripts/ship_ranker.py training/ranker/model-last"
+      - "python scripts/fit_choice.py corpus/notes/train.spacy"
+    no_skip: true
+
   - name: "vectors"
     help: "Make skip-gram word vectors from the prepared corpus (needs the vectors extra)"
     script:

@@ -10,6 +10,7 @@ from spacy.training import Example
 
 from spacy_connorm.corpora import read_docs
 from spacy_connorm.evaluation import report
+from spacy_connorm.models.encoder import DEFAULT_ENCODER
 from spacy_connorm.pipeline.loading import find_normalizer, new_pipeline
 
 
@@ -32,7 +33,8 @@ def flatten(linker):
 # Settings of the component, and a change that no setting makes.
 VARIANTS = {
     "Everything": ({}, None),
-    "+ MiniLM": ({"transformers": True}, None),
+    "+ MiniLM": ({"encoder": {"name": DEFAULT_ENCODER}}, None),
+    "- ranker": ({"model": None}, None),
     "- subword encoder": ({"encoder": None}, None),
     "- rewording stage": ({}, without_stage("rewording")),
     "- parents stage": ({}, without_stage("parents")),
@@ -49,7 +51,7 @@ VARIANTS = {
 
 def main(corpus: str):
     folder = Path("corpus", corpus)
-    base = {"terminology": str(folder / "terminology"), "model": None, "transformers": False}
+    base = {"terminology": str(folder / "terminology")}
     print("| Variant | Strict | Recall | Calibration error |")
     for title, (config, change) in VARIANTS.items():
         nlp = new_pipeline(base | config, spotter=False)

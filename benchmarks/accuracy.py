@@ -26,7 +26,7 @@ HEADER = (
 )
 UNTRAINED = {
     "Untrained": {},
-    "No transformer": {"transformers": False},
+    "No ranker": {"model": None},
     "Dictionary alone": {"encoder": None},
 }
 NO_MODEL = {"components.concept_normalizer.model": None, "training.max_steps": 1}
@@ -65,7 +65,7 @@ def trained(corpus, data, split):
 
 
 def encoder(corpus, data, split, config="cpu_encoder", overrides=None):
-    """The workflow's first run. Its second changes nothing for given mentions in whole texts."""
+    """The workflow's first run, which leaves the ranker as it ships."""
     folder, output = Path("corpus", corpus), Path("training", f"{corpus}-{config}")
     python("scripts/prepare_corpus.py", corpus, data, folder)
     settings = {f"paths.{part}": folder / f"{part}.spacy" for part in ("train", "dev")}
@@ -75,7 +75,7 @@ def encoder(corpus, data, split, config="cpu_encoder", overrides=None):
     nlp = spacy.load(output / "model-best")
     if split == "test":
         find_normalizer(nlp).add_mentions(read_docs(folder / "dev.spacy", nlp.vocab))
-    score("No transformer trained", nlp, corpus, split)
+    score("No ranker trained", nlp, corpus, split)
 
 
 def untuned(corpus, data, split):

@@ -26,9 +26,9 @@ def overlaps(span, others):
 
 
 @app.command()
-def problems(cases: Path, terminology: str = "clinical", transformers: bool = False):
+def problems(cases: Path, terminology: str = "clinical"):
     """How many of E3C's disorder mentions a linked problem overlaps."""
-    nlp = new_pipeline({"terminology": terminology, "transformers": transformers})
+    nlp = new_pipeline({"terminology": terminology})
     rows = list(srsly.read_jsonl(cases))
     found, stray = [], []
     for row, doc in zip(rows, nlp.pipe(row["text"] for row in rows), strict=True):
@@ -42,9 +42,9 @@ def problems(cases: Path, terminology: str = "clinical", transformers: bool = Fa
 
 
 @app.command()
-def notes(aci_bench: Path, transformers: bool = False):
+def notes(aci_bench: Path):
     """Precision and recall for each type."""
-    nlp = new_pipeline({"terminology": "clinical", "transformers": transformers})
+    nlp = new_pipeline({"terminology": "clinical"})
     texts = {row["id"]: row["text"] for row in srsly.read_gzip_jsonl(aci_bench)}
     linked, right, labelled, found = Counter(), Counter(), Counter(), Counter()
     for row in srsly.read_jsonl(LABELS):

@@ -46,7 +46,7 @@ def report(name, found, golds):
 def pipeline():
     nlp = spacy.blank("en")
     nlp.add_pipe("concept_spotter")
-    nlp.add_pipe("concept_normalizer", config={"terminology": "icd10cm", "transformers": False})
+    nlp.add_pipe("concept_normalizer", config={"terminology": "icd10cm"})
     nlp.add_pipe("concept_assertion")
     nlp("Asthma.")
     return nlp

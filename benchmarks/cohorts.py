@@ -71,7 +71,7 @@ QUESTIONS = {
 
 def connorm(*arguments):
     with redirect_stderr(StringIO()):
-        app([*map(str, arguments), "-t", "clinical", "--no-transformers"], standalone_mode=False)
+        app([*map(str, arguments)], standalone_mode=False)
 
 
 def main(data: Path):

@@ -22,7 +22,7 @@ app = typer.Typer()
 
 def open_normalizer():
     types = {kind: [kind] for kind in ("problem", "drug")}
-    config = {"terminology": "clinical", "transformers": False, "label_types": types}
+    config = {"terminology": "clinical", "label_types": types}
     return find_normalizer(new_pipeline(config))
 
 

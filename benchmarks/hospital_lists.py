@@ -26,7 +26,7 @@ def read(path, delimiter=","):
 
 
 def normalizer(terminology, **config):
-    config |= {"terminology": str(terminology), "transformers": False}
+    config |= {"terminology": str(terminology)}
     return spacy.blank("en").add_pipe("concept_normalizer", config=config)
 
 

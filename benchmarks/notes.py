@@ -50,7 +50,7 @@ def accepted(outcomes, threshold):
 
 
 def main(split: Literal["dev", "test"]):
-    nlp = new_pipeline({})
+    nlp = new_pipeline({"terminology": "hpo"})
     results = list(run(nlp, split))
     by_kind = defaultdict(list)
     for row, outcome, end_to_end in results:

@@ -131,7 +131,7 @@ def mean(truths):
 
 
 def main(data: Path):
-    nlp = new_pipeline({"terminology": "clinical", "transformers": False})
+    nlp = new_pipeline({"terminology": "clinical"})
     train = real_notes(data, "train")
     labelled = {note.id for note in [*train, *real_notes(data, "dev")]}
     cases = srsly.read_gzip_jsonl(data / "maccrobat/data.jsonl.gz")

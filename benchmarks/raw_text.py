@@ -8,7 +8,6 @@ It prints no errors, so that a test set can be scored and stay unread.
 
 import sys
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -61,15 +60,12 @@ def gold_docs(data, name, split):
     return docs
 
 
-def open_pipeline(path, transformers, encoder, ranker):
+def open_pipeline(path, encoder):
     if path is None:
-        return new_pipeline({"transformers": transformers} | ({} if encoder else {"encoder": None}))
-    if not (transformers and encoder):
-        raise ConnormError("A saved pipeline has its own encoder and models. Give it alone.")
+        return new_pipeline({"terminology": "hpo"} | ({} if encoder else {"encoder": None}))
+    if not encoder:
+        raise ConnormError("A saved pipeline has its own encoder. Give it alone.")
     nlp = load_pipeline(path)
-    if not ranker:
-        finder = find_normalizer(nlp).linker.finder
-        finder.model = replace(finder.model, with_ranker=None)
     if "concept_spotter" not in nlp.pipe_factories.values():
         nlp.add_pipe("concept_spotter", first=True)
     set_assertion(nlp, True)
@@ -89,7 +85,6 @@ def main(
     data: Path,
     name: Literal["bc8", "case-reports-hpo", "gsc-plus", "ncbi", "unsw-hpo"],
     pipeline: Path | None = None,
-    transformers: bool = True,
     encoder: bool = True,
     ranker: bool = True,
     method: Literal["finder", "dictionary"] | None = None,
@@ -99,9 +94,11 @@ def main(
     if name == "ncbi" and pipeline is None:
         raise ConnormError("ncbi is linked to MEDIC. Name a pipeline for it with --pipeline.")
     docs = gold_docs(data, name, split)
-    nlp = open_pipeline(pipeline, transformers, encoder, ranker)
+    nlp = open_pipeline(pipeline, encoder)
     nlp.get_pipe("concept_spotter").method = method
     normalizer = find_normalizer(nlp)
+    if not ranker:
+        normalizer.linker.ranker = None
     judge = Judge(normalizer.terminology, present_only=name not in ALL_MENTIONS)
     texts = [
         judge(doc, gold_spans(doc, None, None), normalizer.spans(found))

@@ -2,6 +2,7 @@
 
 python benchmarks/whole_notes.py accuracy DATA
 python benchmarks/whole_notes.py given DATA
+python benchmarks/whole_notes.py thresholds DATA
 python benchmarks/whole_notes.py rewritten DATA
 
 DATA has the notes' texts, as labels/README.md describes.
@@ -14,9 +15,19 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import typer
+from scipy.stats import bootstrap
 
-from spacy_connorm.evaluation.facts import Fact, fact_scores, facts_of, paired
+from spacy_connorm.evaluation.facts import (
+    Fact,
+    fact_scores,
+    facts_of,
+    has_concept,
+    is_all_right,
+    paired,
+)
+from spacy_connorm.evaluation.report import calibration_error
 from spacy_connorm.pipeline.loading import find_normalizer, load_pipeline, new_pipeline
 
 sys.path.append(str(Path(__file__).parent.parent / "scripts"))
@@ -25,6 +36,7 @@ from labelled_notes import StandardNames, real_notes  # noqa: E402
 app = typer.Typer()
 # The labels lack what stands under these, so such findings are left out.
 UNLABELLED = ("CONNORM:medical-device", "CONNORM:code-status", "MESH:D011247")
+THRESHOLDS = (0, 0.5, 0.7, 0.8, 0.9, 0.95)
 
 
 def wrapped(text):
@@ -48,7 +60,7 @@ REWRITINGS = {
 def open_pipeline(path):
     if path:
         return load_pipeline(path)
-    return new_pipeline({"terminology": "clinical", "transformers": False})
+    return new_pipeline({})
 
 
 def gold_facts(note, names):
@@ -86,7 +98,35 @@ def print_scores(pairs):
 def accuracy(data: Path, pipeline: Path | None = None):
     """Without --pipeline, the untrained one for `clinical` is scored."""
     notes = judged(open_pipeline(pipeline), real_notes(data, "dev"))
-    print_scores([pair for pairs in notes for pair in pairs])
+    pairs = [pair for own in notes for pair in own]
+    print_scores(pairs)
+    links = judged_links(pairs)
+    rights = [bool(gold and has_concept(gold, found)) for gold, found in links]
+    error = calibration_error([found.score for _, found in links], rights)
+    print(f"{'cui_calibration':<20}{error:>6.3f}")
+
+
+def judged_links(pairs):
+    """The linked findings, without those whose label's concept cannot be judged."""
+    return [(g, found) for g, found in pairs if found and found.answers and (not g or g.answers)]
+
+
+@app.command()
+def thresholds(data: Path, pipeline: Path | None = None):
+    """The links that are all right, where both `cui_score` and `status_score` reach a threshold."""
+    pairs = [p for own in judged(open_pipeline(pipeline), real_notes(data, "dev")) for p in own]
+    links, labels = judged_links(pairs), sum(bool(gold and gold.answers) for gold, _ in pairs)
+    print(
+        "| Threshold | Precision | Recall | Precision where shown as present |\n|---|---|---|---|"
+    )
+    for threshold in THRESHOLDS:
+        kept = [
+            (g, found) for g, found in links if min(found.score, found.status_score) >= threshold
+        ]
+        rights = np.array([bool(gold and is_all_right(gold, found)) for gold, found in kept])
+        present = rights[[found.status == "present" for _, found in kept]]
+        shares = rights.mean(), rights.sum() / labels, present.mean()
+        print(f"| {threshold} | {' | '.join(f'{100 * share:.1f}' for share in shares)} |")
 
 
 def given_rights(nlp, notes):
@@ -108,10 +148,25 @@ def given_rights(nlp, notes):
 
 @app.command()
 def given(data: Path, pipeline: Path | None = None):
-    """Link the labelled spans in their notes, without their types."""
-    rights = given_rights(open_pipeline(pipeline), real_notes(data, "dev"))
-    total = sum(map(len, rights))
-    print(f"{sum(map(sum, rights)) / total:.1%} of {total} spans")
+    """Link the labelled spans in their notes, without their types. Then without the ranker."""
+    nlp, notes = open_pipeline(pipeline), real_notes(data, "dev")
+    ranked = given_rights(nlp, notes)
+    find_normalizer(nlp).linker.ranker = None
+    unranked = given_rights(nlp, notes)
+    sizes = np.array(list(map(len, ranked)))
+    after, before = (np.array(list(map(sum, rights))) for rights in (ranked, unranked))
+    low, high = bootstrap(
+        (after - before, sizes),
+        lambda gains, totals, axis: 100 * gains.sum(axis) / totals.sum(axis),
+        paired=True,
+        method="percentile",
+        random_state=0,
+    ).confidence_interval
+    after, before = (100 * rights.sum() / sizes.sum() for rights in (after, before))
+    print(
+        f"Of {sizes.sum():,} spans, {after:.1f}% are right, and {before:.1f}% without the ranker."
+    )
+    print(f"It adds {after - before:.1f} points, with a 95% interval of {low:.1f} to {high:.1f}.")
 
 
 def stated(nlp, texts):

@@ -24,7 +24,7 @@ BAR = 0.4
 
 
 def main(corpus: Path):
-    nlp = new_pipeline({"terminology": "clinical", "transformers": False})
+    nlp = new_pipeline({})
     normalizer, spotter = find_normalizer(nlp), nlp.get_pipe("concept_spotter")
     docs = read_docs(corpus, nlp.vocab)
     texts = [

@@ -24,7 +24,7 @@ from spacy_connorm.ranking.weights import FOLDER, HAND_SET
 from spacy_connorm.terminology import load_terminology
 from spacy_connorm.training.lists import generate_lists, without_concepts
 
-LEVELS = {"no_meaning": {"encoder": None}, "subword": {"transformers": False}}
+LEVELS = {"no_meaning": {"encoder": None}, "subword": {"model": None}}
 ALTERED_NAMES, HELD_OUT_SYNONYMS = 1500, 400
 # In made-up examples these would learn how those are drawn and hidden, not how people write.
 GIVEAWAYS = ["names_lead", "children_lead", "preferred_name"]

@@ -39,7 +39,7 @@ def write(model):
 
 
 def main(data: Path):
-    nlp = new_pipeline({"terminology": "hpo", "transformers": False})
+    nlp = new_pipeline({"terminology": "hpo"})
     linker = find_normalizer(nlp).linker
     linker.finder.model = replace(linker.finder.model, ailments=fit_ailments(linker, data))
     examples = training_data(nlp, data)

@@ -77,7 +77,7 @@ def main():
     names, nlp = write_terms(cases), spacy.blank("en")
     dev, train = cases[::2], cases[1::2]
     nlp.add_pipe("concept_spotter")
-    config = {"terminology": "terms.csv", "transformers": False, "model": None}
+    config = {"terminology": "terms.csv", "model": None}
     linker = nlp.add_pipe("concept_normalizer", config=config).linker
     nlp.add_pipe("concept_assertion")
     shrink_vectors(linker, 5 * names + [text for text, _ in cases])

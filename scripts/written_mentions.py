@@ -78,7 +78,7 @@ def medmentions(dictionary, data):
     texts = read_corpus(data / "medmentions/train.pubtator.gz", Counter())
     unspotted = [rules.unspotted(False) for rules in dictionary.conventions]
     named, inexact, others, rng = [], {}, {}, random.Random(0)
-    reading = find_normalizer(new_pipeline({"encoder": None}))
+    reading = find_normalizer(new_pipeline({"terminology": "hpo", "encoder": None}))
     for doc in to_docs(spacy.blank("en"), texts, Counter()):
         spans = dict(zip(reading.mentions(doc, doc.ents), doc.ents, strict=True))
         for mention, span in {m.key: (m, s) for m, s in spans.items() if m.key}.values():

@@ -24,7 +24,7 @@ def sites(tmp_path_factory):
 @pytest.fixture(scope="session")
 def hpo():
     """All three components, under spaCy's plain tokenizer. Tests must not change it."""
-    nlp = pipeline("hpo", spotter=True, encoder={}, transformers=False)
+    nlp = pipeline("hpo", spotter=True, encoder={}, model={})
     nlp.add_pipe("concept_assertion")
     return nlp
 
@@ -32,7 +32,7 @@ def hpo():
 @pytest.fixture(scope="session")
 def clinical():
     """All three components with the clinical terminology. Tests must not change it."""
-    nlp = pipeline("clinical", spotter=True, encoder={}, transformers=False)
+    nlp = pipeline("clinical", spotter=True, encoder={}, model={})
     nlp.add_pipe("concept_assertion")
     return nlp
 
@@ -40,7 +40,7 @@ def clinical():
 @pytest.fixture(scope="session")
 def icd10cm():
     """All three components with the whole code set. Tests must not change it."""
-    nlp = pipeline("icd10cm", spotter=True, encoder={}, transformers=False)
+    nlp = pipeline("icd10cm", spotter=True, encoder={}, model={})
     nlp.add_pipe("concept_assertion")
     return nlp
 

@@ -31,7 +31,7 @@ def main():
     with gzip.open(Path(sys.argv[1]) / "aci-bench.jsonl.gz", "rt", encoding="utf-8") as file:
         texts = [json.loads(line)["text"] for line in file]
     earlier, texts = texts[::2], texts[1::2]
-    nlp = new_pipeline({"encoder": None})
+    nlp = new_pipeline({"terminology": "hpo", "encoder": None})
     docs, assertion = list(nlp.pipe(texts)), nlp.get_pipe("concept_assertion")
     tokens = sum(map(len, docs))
     print(f"{len(docs)} notes, {tokens:,} tokens, {sum(len(d.ents) for d in docs):,} mentions")

@@ -13,6 +13,7 @@ import typer
 
 from spacy_connorm import load_terminology
 from spacy_connorm.corpora import read_docs
+from spacy_connorm.models.encoder import DEFAULT_ENCODER
 from spacy_connorm.pipeline.loading import find_normalizer, new_pipeline
 
 FOLDER = Path("metrics/speed")
@@ -22,8 +23,8 @@ WORKLOADS = {
 }
 OURS = {
     "The default": {},
-    "The default with ONNX": {"backend": "onnx"},
-    "No transformer": {"transformers": False},
+    "No ranker": {"model": None},
+    "With MiniLM": {"encoder": {"name": DEFAULT_ENCODER}},
     "Dictionary alone": {"encoder": None},
 }
 

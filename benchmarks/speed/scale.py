@@ -56,7 +56,7 @@ def documents(corpus):
 @app.command(hidden=True)
 def build(table: str, pipeline: Path):
     start = time.process_time()
-    new_pipeline({"terminology": table, "transformers": False}).to_disk(pipeline)
+    new_pipeline({"terminology": table}).to_disk(pipeline)
     figures = {"Build, s": time.process_time() - start, "Build, peak GB": gigabytes("VmHWM")}
     size = sum(path.stat().st_size for path in pipeline.rglob("*")) / 1e9
     print(json.dumps(figures | {"On disk, GB": size}))

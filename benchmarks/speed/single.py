@@ -24,8 +24,8 @@ def milliseconds(normalizer, text):
 if __name__ == "__main__":
     docs = read_docs(Path("corpus/bc8/train.spacy"), spacy.blank("en").vocab)
     texts = list(dict.fromkeys(span.text.lower() for doc in docs for span in doc.ents))
-    for config in ({}, {"transformers": False}, {"encoder": None}):
-        normalizer = find_normalizer(new_pipeline(config))
+    for config in ({}, {"model": None}, {"encoder": None}):
+        normalizer = find_normalizer(new_pipeline({"terminology": "hpo"} | config))
         normalizer.warm_up()
         dictionary = normalizer.linker.dictionary
         inexact = [text for text in texts if not dictionary.equal_to(dictionary.rules.fold(text))]

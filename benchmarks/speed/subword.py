@@ -8,7 +8,7 @@ from spacy_connorm.index.dense.subword import SubwordEncoder
 from spacy_connorm.models.subword import SHIPPED
 
 if __name__ == "__main__":
-    config = {"transformers": False}
+    config = {"terminology": "hpo"}
     normalizer = spacy.blank("en").add_pipe("concept_normalizer", config=config)
     names, encoder = list(normalizer.terminology.names), SubwordEncoder(SHIPPED)
     start = time.process_time()

@@ -71,7 +71,7 @@ def build_connorm(folder):
     import spacy
 
     nlp = spacy.blank("en")
-    config = {"terminology": str(folder / "concepts.jsonl"), "transformers": False}
+    config = {"terminology": str(folder / "concepts.jsonl")}
     nlp.add_pipe("concept_normalizer", config=config)
     return lambda: nlp.to_disk(folder / "built")
 

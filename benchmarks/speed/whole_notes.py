@@ -20,11 +20,10 @@ import typer
 from spacy_connorm.pipeline.loading import find_normalizer, new_pipeline
 
 PIPELINES = {
-    "HPO": {},
-    "HPO, no transformer": {"transformers": False},
-    "HPO, dictionary spotter and no encoder": {"encoder": None},
-    "Clinical": {"terminology": "clinical"},
-    "Clinical, no transformer": {"terminology": "clinical", "transformers": False},
+    "Clinical": {},
+    "Clinical, no ranker": {"model": None},
+    "HPO": {"terminology": "hpo"},
+    "HPO, dictionary spotter and no encoder": {"terminology": "hpo", "encoder": None},
 }
 
 

@@ -44,15 +44,16 @@ def explain(
 
 
 def _print(explanation: Explanation, terminology: Terminology) -> None:
-    mention, modifiers, readings, link, threshold = explanation
+    mention, modifiers, readings, link, threshold, is_revised = explanation
     if mention.text != mention.written:
         _say(f"The context defines this: {_quoted(mention.written)} is {_quoted(mention.text)}.\n")
     if modifiers:
         _say(f"Beside the concept: {', '.join(f'{m.text} ({m.kind})' for m in modifiers)}.\n")
     for reading in readings:
         _print_reading(reading, terminology)
-    if len(readings) > 1:
-        typer.secho("All readings together\n", bold=True)
+    if len(readings) > 1 or is_revised:
+        title = "With clinicians' usage and the ranker" if is_revised else "All readings together"
+        typer.secho(f"{title}\n", bold=True)
         rows = (
             [c["cui"], c["name"], f"{c['score']:.3f}"] for c in link.candidates[:_OPTIONS_SHOWN]
         )

@@ -33,13 +33,13 @@ OutputOrInPlace = Annotated[
 Language = Annotated[str, typer.Option(help="spaCy's code for the text's language.")]
 Encoding = Annotated[str | None, typer.Option(help="The input's encoding, such as cp1252.")]
 NoEncoder = Annotated[
-    bool, typer.Option("--no-encoder", help="Use the dictionary alone. Nothing is downloaded.")
+    bool, typer.Option("--no-encoder", help="Link by the dictionary alone, with no ranker.")
 ]
 NoTransformers = Annotated[
     bool,
     typer.Option(
         "--no-transformers",
-        help="Search by meaning with the shipped encoder alone. Nothing is downloaded.",
+        help="Bar every Hugging Face model. The shipped models stay on.",
     ),
 ]
 Backend = Annotated[
@@ -92,7 +92,9 @@ class ChosenPipeline:
     ] = None
     terminology: Annotated[
         str | None,
-        typer.Option("--terminology", "-t", help="Link to this one instead.", show_default="hpo"),
+        typer.Option(
+            "--terminology", "-t", help="Link to this one instead.", show_default="clinical"
+        ),
     ] = None
     options: ReaderOptions = None
     threshold: Threshold = None
@@ -106,7 +108,8 @@ class ChosenPipeline:
             raise ConnormError(
                 "A saved pipeline has its own terminology and encoder. Give it alone."
             )
-        config = {"terminology": terminology_source(self.terminology or "hpo", self.options, None)}
+        source = terminology_source(self.terminology or "clinical", self.options, None)
+        config = {"terminology": source}
         config |= model_settings(self.no_encoder, self.no_transformers)
         nlp = load_pipeline(self.pipeline) if self.pipeline else new_pipeline(config)
         if self.threshold is not None:

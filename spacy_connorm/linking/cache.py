@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from cachetools import LRUCache
 
@@ -43,3 +43,4 @@ class Cache:
         self.lists: Memo[CandidateList] = Memo(evidence)
         self.verdicts: Memo[Verdict] = Memo(decided)
         self.traces: Memo[Trace] = Memo(decided)
+        self.usages: LRUCache[tuple, Any] = LRUCache(_CACHED_MENTIONS)

@@ -52,6 +52,7 @@ class Explanation(NamedTuple):
     reports: list[TextReport]
     link: Link
     threshold: float
+    is_revised: bool
 
 
 def explain(linker: Linker, mention: Mention, threshold: float | None) -> Explanation:
@@ -65,7 +66,8 @@ def explain(linker: Linker, mention: Mention, threshold: float | None) -> Explan
     reports = [_report(linker, lists[query], prior) for query, prior in priors.items()]
     [link] = linker.to_links([trace.verdict], threshold)
     limit = linker.decision.threshold if threshold is None else threshold
-    return Explanation(mention, readings[0].modifiers if readings else (), reports, link, limit)
+    modifiers = readings[0].modifiers if readings else ()
+    return Explanation(mention, modifiers, reports, link, limit, trace.is_revised)
 
 
 def _report(linker: Linker, item: CandidateList, prior: float | None) -> TextReport:

@@ -21,10 +21,8 @@ from ..matching.spotting.surroundings import Columns
 from ..matching.spotting.word_matches import WordMatcher
 from ..matching.spotting.words import WordBatch
 from ..models.subword import SHIPPED, unit_length
-from ..ranking import Ranker
 from ..ranking.choice_model import ChoiceModel
 from ..ranking.network import Network, chance
-from ..ranking.sentences import close_calls, read_sentences
 from ..ranking.softmax import Table
 from ..ranking.tallies import Tallies, tally_keys
 from ..ranking.weights import FINDER
@@ -51,14 +49,12 @@ class FinderModel:
     alone: Scores a proposal by itself.
     together: Scores it again, among its rivals.
     bar: The lowest score of a mention.
-    with_ranker: Weights that join that score and the ranker's, if the ranker helps.
     """
 
     ailments: Network
     alone: Network
     together: Network
     bar: float
-    with_ranker: dict[str, float] | None = None
     tallies: Tallies = field(default_factory=Tallies.of)
 
     def ails(self, vectors: np.ndarray) -> np.ndarray:
@@ -71,12 +67,13 @@ class FinderModel:
 
     def weights(self) -> dict[str, Any]:
         networks = {key: getattr(self, key).state() for key in _NETWORKS}
-        return networks | {"bar": self.bar, "with_ranker": self.with_ranker}
+        return networks | {"bar": self.bar}
 
     @staticmethod
     def read(data: bytes) -> "FinderModel":
         fields = json.loads(data)
-        return FinderModel(**fields | {key: Network(**fields[key]) for key in _NETWORKS})
+        networks: dict[str, Any] = {key: Network(**fields[key]) for key in _NETWORKS}
+        return FinderModel(bar=fields["bar"], **networks)
 
 
 class Finder:
@@ -105,21 +102,13 @@ class Finder:
     def choice(self) -> ChoiceModel:
         return self.own_choice or ChoiceModel.shipped()
 
-    def choose(self, evidence: Evidence, ranker: Ranker | None, bar: float) -> list[Choice]:
+    def choose(self, evidence: Evidence, bar: float) -> list[Choice]:
         """The best consistent set of the proposals that score at least `bar`."""
         model, dictionary = self.model, evidence.names.dictionary
         contenders, columns = contend(evidence, model.alone)
         if len(model.tallies):
             columns |= model.tallies.columns(keys_of(contenders, dictionary))
         logits = model.together.logits(Table.of_columns(columns))
-        if (
-            ranker
-            and ranker.is_trained
-            and model.with_ranker
-            and len(rows := close_calls(logits, model.bar))
-        ):
-            read = read_sentences(ranker, contenders, dictionary, rows, logits)
-            logits[rows] = read.values @ [model.with_ranker[name] for name in read.names]
         scores = contenders.most_specific(chance(logits))
         scores, items = _with_added_names(contenders, scores), contenders.items
         return [

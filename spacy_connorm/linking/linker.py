@@ -18,6 +18,7 @@ from ..lang import LanguageRules
 from ..matching.candidates import Query, Sieve
 from ..matching.candidates.stages.dense import Dense, Subword, VectorSearch
 from ..matching.mentions import Mention
+from ..matching.spotting.types import clinical_conventions
 from ..models.encoder import DEFAULT_ENCODER, Encoder, NameEncoder
 from ..models.transformer import BACKENDS, quantized_state, use_backend
 from ..ranking import Decision, Ranker
@@ -25,6 +26,7 @@ from ..ranking.features.alignment import AlignedWords
 from ..ranking.features.encoder import AllNames, Rescorer
 from ..ranking.features.standing import add_standing
 from ..ranking.verdict import Verdict
+from ..ranking.weights import RANKER_TRUST
 from ..terminology import Terminology
 from ..terminology.conventions.base import Conventions
 from ..terminology.conventions.rxnorm import Ingredients
@@ -107,6 +109,24 @@ class Linker:
     @property
     def ranks_mentions(self) -> bool:
         return bool(self.ranker and self.ranker.is_trained and not self.ranker.reads_sentences)
+
+    @property
+    def reads_close_calls(self) -> bool:
+        """Whether it has a ranker for them. Codes that depend on the note follow rules alone."""
+        ranker = self.ranker
+        if not (ranker and ranker.reads_sentences and (ranker.is_trained or ranker.is_built_in)):
+            return False
+        return self.decision.weighs_readings and not self.note_coder
+
+    @property
+    def trust_in_ranker(self) -> float:
+        """Until training has weighed it, only the shipped one counts, with the clinical types."""
+        if not (self.ranker and self.reads_close_calls):
+            return 0.0
+        if self.ranker.trust is not None:
+            return self.ranker.trust
+        is_at_home = self.rules.word_classes and clinical_conventions(self.dictionary)
+        return RANKER_TRUST if self.ranker.is_built_in and is_at_home else 0.0
 
     @contextmanager
     def changing(self) -> Iterator[None]:

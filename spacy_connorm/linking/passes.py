@@ -21,11 +21,11 @@ from ..ranking.verdict import Verdict
 from ..ranking.weights import READING_PRIORS
 from ..util.progress import progress
 from .cache import Cache
+from .close_calls import settle
 from .coding import in_settings, revised
 from .identifiers import with_code
 from .linker import Linker
 from .result import Link, Trace
-from .usage import is_the_users, usage_of, with_usage
 
 _MENTIONS_PER_BATCH = 512
 # A composite is tried in many splits, and only each part's best concept counts.
@@ -47,10 +47,12 @@ def run(
     documents: Sequence[Sequence[Mention]],
     cache: Cache,
     hidden: Sequence[Hidden] = (),
+    is_final: bool = True,
 ) -> list[list[Trace]]:
     """Link each mention alone, the ambiguous ones again in context, and then all in their document.
 
     hidden: For training, what each document must not see of the dictionary.
+    is_final: Whether the table of usage and the ranker then have the last word.
     """
     views = zip(documents, chain(hidden, repeat(NOTHING_HIDDEN)), strict=False)
     queries = [linker.query(linker.bare(m), unseen) for mentions, unseen in views for m in mentions]
@@ -69,21 +71,10 @@ def run(
     flat = iter(traces)
     grouped = [list(islice(flat, len(mentions))) for mentions in documents]
     grouped = _in_documents(linker, grouped, cache) if linker.decision.reads_document else grouped
-    if linker.decision.weighs_readings:
-        grouped = [_as_used(linker, *pair) for pair in zip(documents, grouped, strict=True)]
+    if is_final and linker.decision.weighs_readings:
+        flat = iter(settle(linker, list(chain(*documents)), list(chain(*grouped)), cache))
+        grouped = [list(islice(flat, len(mentions))) for mentions in documents]
     return [in_settings(linker, *pair) for pair in zip(documents, grouped, strict=True)]
-
-
-def _as_used(linker: Linker, mentions: Sequence[Mention], traces: list[Trace]) -> list[Trace]:
-    """A document's traces, after the table of how clinicians word each concept."""
-    used = []
-    for mention, trace in zip(mentions, traces, strict=True):
-        query, is_in_note = trace.query, bool(mention.types or mention.before or mention.after)
-        usage = usage_of(linker, query, is_in_note)
-        if usage.counts and not is_the_users(linker, query, trace.verdict):
-            trace = trace._replace(verdict=with_usage(query, trace.verdict, usage))
-        used.append(trace)
-    return used
 
 
 def link_each(

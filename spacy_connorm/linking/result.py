@@ -39,6 +39,7 @@ class Trace(NamedTuple):
     literal_query, literal: The query and the verdict for its words as they stand.
     read: The verdict on its other readings, if it has any.
     verdict: Those two together, and in the end with the `document`'s evidence.
+    is_revised: Whether the table of usage or the ranker has changed that since.
     """
 
     query: Query
@@ -47,6 +48,7 @@ class Trace(NamedTuple):
     read: Verdict | None
     verdict: Verdict
     document: DocumentEvidence | None = None
+    is_revised: bool = False
 
 
 def to_links(

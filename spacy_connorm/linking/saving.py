@@ -5,6 +5,7 @@ from ..matching.candidates import Dictionary, Stage
 from ..matching.candidates.stages.dense import Dense, Subword, VectorSearch
 from ..models.encoder import Encoder
 from ..models.transformer import quantized_state, restore_quantized
+from ..ranking import Ranker
 from ..util.storage import State, nest, section
 from .linker import Linker
 
@@ -18,7 +19,10 @@ def save(linker: Linker) -> State:
     state |= nest("finder", linker.finder.state(linker.subword))
     if linker.encoder:
         state |= nest("encoder", linker.encoder.state())
+    if linker.ranker:
+        state["ranker_trust"] = linker.ranker.trust
     if linker.ranker and linker.ranker.is_trained:
+        state["ranker_is_built_in"] = linker.ranker.is_built_in
         state["ranker"] = linker.ranker.model.to_bytes()
         state["ranker_reads_sentences"] = linker.ranker.reads_sentences
     for name, model in linker.models().items():
@@ -49,12 +53,22 @@ def restore(linker: Linker, state: State) -> None:
     linker.generator.restore(section("stages", state), linker.dictionary)
     linker.finder.restore(section("finder", state), linker.subword)
     if linker.ranker:
-        linker.ranker.is_trained = "ranker" in state
-        if linker.ranker.is_trained:
-            linker.ranker.model.from_bytes(state["ranker"])
-            linker.ranker.reads_sentences = state["ranker_reads_sentences"]
+        _restore_ranker(linker.ranker, state)
     for name, model in linker.models().items():
         restore_quantized(model, section(f"onnx.{name}", state))
+
+
+def _restore_ranker(ranker: Ranker, state: State) -> None:
+    ranker.is_trained, ranker.trust = "ranker" in state, state.get("ranker_trust")
+    if not ranker.is_trained:
+        return
+    if state["ranker_is_built_in"] != ranker.is_built_in:
+        raise ConnormError(
+            "This pipeline's ranker was trained with another model than its setting now names. "
+            "Load it with the model block that it was saved with."
+        )
+    ranker.model.from_bytes(state["ranker"])
+    ranker.reads_sentences = state["ranker_reads_sentences"]
 
 
 def take_over(linker: Linker, state: State) -> list[Stage]:

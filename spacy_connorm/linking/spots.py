@@ -65,7 +65,7 @@ def find_spots(
             views = [View(dictionary, None, hidden[own.number]) for own in passages if hidden]
             if (evidence := finder.propose(passages, dictionary, types, views)) is None:
                 continue
-            chosen = finder.choose(evidence, linker.ranker, bar) if bar else longest_names(evidence)
+            chosen = finder.choose(evidence, bar) if bar else longest_names(evidence)
             for choice in chosen:
                 passage = passages[choice.contender.passage]
                 spots[passage.number].append(_spot(linker, choice, passage.note))

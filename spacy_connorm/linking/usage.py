@@ -4,6 +4,7 @@ It holds standard names and no IDs, so it serves any terminology under the `clin
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
@@ -40,6 +41,13 @@ class Usage(NamedTuple):
     counts: Counter[Answer]
     others: int = 0
 
+    def without(self, answers: Collection[Answer]) -> "Usage":
+        """As if a note that gave it these answers had not been counted."""
+        return self._replace(counts=self.counts - Counter(answers))
+
+
+NO_USAGE = Usage(Counter())
+
 
 @cache
 def _senses(rules: LanguageRules) -> dict[str, list[Sense]]:
@@ -63,7 +71,7 @@ def usage_of(linker: Linker, query: Query, is_in_note: bool) -> Usage:
     counts, others = Counter[Answer](), 0
     senses = _senses(query.rules).get(" ".join(query.stems))
     if not senses or not (conventions := clinical_conventions(query.dictionary)):
-        return Usage(counts)
+        return NO_USAGE
     named = [name for name in query.own_names if name.answer and not name.kind.is_loose]
     # The labels give a brand's ingredient, where a terminology may have the brand itself.
     is_a_drug = any(conventions.clinical_type(name.answer[0]) == DRUG for name in named)

@@ -62,10 +62,10 @@ class NameEncoder:
 class Encoder(NameEncoder):
     """A Hugging Face transformer."""
 
-    def __init__(self, name: str, pooling: Pooling, max_length: int) -> None:
+    def __init__(self, name: str | None, pooling: Pooling, max_length: int) -> None:
         super().__init__()
-        self.name = name
-        self.model = Transformer(name, pooling, max_length, _NO_DROPOUT)
+        self.name, self.is_named = name or DEFAULT_ENCODER, name is not None
+        self.model = Transformer(self.name, pooling, max_length, _NO_DROPOUT)
 
     @property
     def width(self) -> int:
@@ -89,11 +89,12 @@ class Encoder(NameEncoder):
 
 @registry.misc("spacy_connorm.Encoder.v1")
 def make_encoder(
-    name: str = DEFAULT_ENCODER, pooling: Pooling = "mean", max_length: int = 32
+    name: str | None = None, pooling: Pooling = "mean", max_length: int = 32
 ) -> Encoder:
     """A pretrained name encoder. It is fetched on first use.
 
-    name (str): A Hugging Face model's name or folder.
+    name (str): A Hugging Face model's name or folder. Without one, only a dense stage uses an
+        encoder, and that is MiniLM.
     pooling (str): "mean" or "cls", as the model was trained. SapBERT needs "cls".
     max_length (int): The most word pieces to read of a name or mention.
     """

@@ -11,10 +11,13 @@ from ..errors import ConnormError
 from ..lang import language_rules
 from ..linking.linker import Linker
 from ..matching.candidates import Sieve
-from ..models.encoder import DEFAULT_ENCODER, Encoder
+from ..matching.candidates.stages.dense import Dense
+from ..models.encoder import Encoder
 from ..ranking import Decision, ListwiseLoss, Ranker
-from ..ranking.cross_encoder import DEFAULT_CROSS_ENCODER
+from ..ranking.cross_encoder import build_cross_encoder
+from ..ranking.list_transformer import NAME as SHIPPED_RANKER
 from ..terminology import load_terminology
+from ..terminology.presets import CLINICAL
 from ..text.shorthand import DEFAULT_SHORTHAND, Shorthand
 from ..training.encoder_tuning import EncoderTuning
 from ..training.subword_tuning import SubwordTuning
@@ -22,7 +25,7 @@ from .normalizer import ConceptNormalizer
 from .tokenizer import use_linear_tokenizer
 
 DEFAULT_CONFIG = {
-    "terminology": "hpo",
+    "terminology": CLINICAL,
     "language": None,
     "spans_key": None,
     "labels": None,
@@ -36,11 +39,11 @@ DEFAULT_CONFIG = {
     "sample_repeats": True,
     "keep_mentions": True,
     "list_size": 8,
-    "ranker_reads": "mentions",
+    "ranker_reads": None,
     "generator": {"@misc": "spacy_connorm.DefaultSieve.v2"},
-    "encoder": {"@misc": "spacy_connorm.Encoder.v1", "name": DEFAULT_ENCODER},
+    "encoder": {"@misc": "spacy_connorm.Encoder.v1", "name": None},
     "tuning": None,
-    "model": {"@architectures": "spacy_connorm.CrossEncoder.v1", "name": DEFAULT_CROSS_ENCODER},
+    "model": {"@architectures": "spacy_connorm.Ranker.v1", "name": None},
     "loss": {"@misc": "spacy_connorm.ListwiseLoss.v1"},
     "decision": {"@misc": "spacy_connorm.EvidenceDecision.v2"},
     "scorer": {"@scorers": "spacy_connorm.LinkScorer.v1"},
@@ -88,7 +91,7 @@ def make_concept_normalizer(
     loss: ListwiseLoss,
     decision: Decision,
     scorer: Callable | None,
-    ranker_reads: str = "mentions",
+    ranker_reads: str | None = None,
 ) -> ConceptNormalizer:
     """This also runs in `spacy.load`, so it opens no terminology and fetches no model."""
     if terminology is None:
@@ -101,14 +104,18 @@ def make_concept_normalizer(
                 "corrupts keys with ':' or '='. Rename the label."
             )
     use_linear_tokenizer(nlp)
+    is_shipped = model is not None and model.name == SHIPPED_RANKER
+    if is_shipped and (ranker_reads == "mentions" or decision.uses_ranker):
+        # The shipped ranker cannot work from names alone.
+        model, is_shipped = build_cross_encoder(), False
+    has_ranker = encoder is not None if is_shipped else transformers
+    has_encoder = transformers and encoder and (encoder.is_named or generator.find(Dense))
     linker = Linker(
         partial(load_terminology, terminology),
         generator=generator,
-        encoder=encoder if transformers else None,
+        encoder=encoder if has_encoder else None,
         by_meaning=encoder is not None,
-        ranker=None
-        if model is None or not transformers
-        else Ranker(model, loss, int(list_size), ranker_reads),
+        ranker=Ranker(model, loss, int(list_size), ranker_reads) if model and has_ranker else None,
         decision=decision,
         shorthand=Shorthand(shorthand, language_rules(language or nlp.lang or "xx")),
         label_types=label_types or {},

@@ -33,6 +33,8 @@ def from_format_2(state: State) -> State:
     if "cues" in state:
         return _own_tables(state)
     state = dict(state)
+    if "ranker" in state:
+        state["ranker_is_built_in"] = False
     if "terminology.meta" in state:
         state["terminology.meta"] = _with_conventions(state["terminology.meta"])
     if "stages.network.words" in state:

@@ -33,6 +33,7 @@ from ..matching.mentions import (
     read_mention,
     select_spans,
 )
+from ..matching.mentions.spans import with_nesting
 from ..terminology import NameKind, Terminology, TerminologySource, load_terminology
 from ..text import Text
 from ..text.abbreviations import Abbreviations, from_scispacy
@@ -221,10 +222,13 @@ class ConceptNormalizer(TrainablePipe):
         *,
         nlp: Language | None = None,
         stages_from: Path | None = None,
+        from_scratch: bool = False,
     ) -> None:
         """Read the terminology, and learn the examples' mentions as names.
 
         stages_from (Path): An earlier run's pipeline, whose trained stages this one takes over.
+        from_scratch (bool): Train the package's own ranker anew, on the notes from which its
+            table of usage was counted.
         """
         validate_get_examples(get_examples, "ConceptNormalizer.initialize")
         references = [example.reference for example in get_examples()]
@@ -234,6 +238,8 @@ class ConceptNormalizer(TrainablePipe):
         if has_corpus and all(listed_concepts(doc) is None for doc in references):
             self._require_gold(documents)
         earlier = read_state(Path(stages_from) / self.name) if stages_from else None
+        if from_scratch:
+            self.trainer.start_from_scratch()
         self.trainer.initialize(documents, self.vocab, earlier)
         self.trainer.refit()
 
@@ -372,7 +378,8 @@ class ConceptNormalizer(TrainablePipe):
             return []
         text = self.text(doc)
         places = [Place.of(span, text) for span in spans]
-        return self._mentions_at(text, places, dict(from_scispacy(doc, spans)))
+        mentions = self._mentions_at(text, places, dict(from_scispacy(doc, spans)))
+        return with_nesting(mentions, places)
 
     def _mentions_at(
         self, text: Text, places: Sequence[Place], long_forms: Mapping[str, str] = {}

@@ -17,7 +17,7 @@ from .features.document import DocumentEvidence, document_rows
 from .features.table import add_features
 from .mixing import mix
 from .softmax import Table
-from .verdict import Option, Verdict
+from .verdict import Option, Verdict, listed_cui_less
 from .weights import shipped
 
 MIN_LISTS_TO_FIT = 50
@@ -103,7 +103,7 @@ class EvidenceDecision(Decision):
         if item.settled and item.candidates[0].kind == MatchKind.ADDED:
             # The user has said what it means, so no threshold may overrule it.
             options = [Option.of(item.candidates[0], 1.0)]
-            return Verdict(options, _listed_cui_less(options), is_whole=True)
+            return Verdict(options, listed_cui_less(options), is_whole=True)
         parameters = self.parameters
         if parameters.with_ranker and item.is_ranked:
             scores = softmax.log_probabilities(self._joint_rows(item), parameters.with_ranker)
@@ -114,7 +114,7 @@ class EvidenceDecision(Decision):
         options = [Option.of(item.candidates[row], probabilities[row]) for row in order]
         is_whole = item.closed or any(item.candidates[row].is_whole for row in order[:1])
         share = parameters.exact_cui_less_share if item.closed else parameters.cui_less_share
-        cui_less = _listed_cui_less(options) + share * unlisted
+        cui_less = listed_cui_less(options) + share * unlisted
         return Verdict(options, cui_less, unlisted, item.is_ambiguous, is_whole)
 
     def reasons(
@@ -147,9 +147,7 @@ class EvidenceDecision(Decision):
         pairs = zip(evidence.verdict.options, probabilities, strict=True)
         options = [option._replace(probability=probability) for option, probability in pairs]
         options.sort(key=lambda option: -round(option.probability, 5))
-        before = evidence.verdict
-        share = (before.cui_less - _listed_cui_less(before.options)) / max(before.unlisted, 1e-12)
-        return Verdict(options, _listed_cui_less(options) + min(1.0, share) * unlisted, unlisted)
+        return evidence.verdict.revised(options, unlisted)
 
     def fit(self, examples: Sequence[Labelled]) -> None:
         if len(examples) < MIN_LISTS_TO_FIT:
@@ -229,10 +227,6 @@ class EvidenceDecision(Decision):
             for score, candidate in zip(scores, item.candidates, strict=True)
         ]
         return Table.of([*rows, {"generator": none, "none": 1.0}])
-
-
-def _listed_cui_less(options: Sequence[Option]) -> float:
-    return sum(option.probability for option in options if not option.answer)
 
 
 def _features(item: CandidateList) -> Table:

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from spacy import registry
 
 from ..errors import ConnormError
 from ..models.autograd import loss_and_gradient
+
+# The score of padding.
+_NEVER = -1e9
 
 
 @dataclass(frozen=True)
@@ -31,18 +35,32 @@ class ListwiseLoss:
                 raise ConnormError(f"{name} must be at least 0, not {value}.")
 
     def __call__(
-        self, scores: np.ndarray, gold: int, types: Sequence[frozenset]
+        self,
+        scores: Sequence[np.ndarray],
+        golds: Sequence[int],
+        types: Sequence[Sequence[frozenset]],
     ) -> tuple[float, np.ndarray]:
-        """The loss of one list, and its gradient. Types match as whole sets."""
-        same = [row for row, own in enumerate(types) if own and own == types[gold]]
-        others = [row for row in range(len(types)) if row not in same]
+        """The summed loss of some lists, and its gradient with a row for each.
+
+        Types match as whole sets. A last score that has none is that of "none of these".
+        """
+        padded = np.full((len(scores), max(map(len, scores))), _NEVER)
+        same, others = np.zeros((2, *padded.shape), bool)
+        for row, (own, gold, kinds) in enumerate(zip(scores, golds, types, strict=True)):
+            padded[row, : len(own)] = own
+            if gold < len(kinds) and kinds[gold]:
+                same[row, : len(kinds)] = [kind == kinds[gold] for kind in kinds]
+                others[row, : len(kinds)] = ~same[row, : len(kinds)]
+        is_gold = torch.from_numpy(np.arange(padded.shape[1]) == np.array(golds)[:, None])
+        is_same, is_other = torch.from_numpy(same), torch.from_numpy(others)
 
         def loss(x: Any) -> Any:
-            r_p = (self.m1 + x[[row for row in same if row != gold]] - x[gold]).relu().sum()
-            r_n = (self.m2 + x[others].max() - x[same]).relu().sum() if others else 0
-            return -x.log_softmax(0)[gold] + self.lambda_ * r_p + self.mu * r_n
+            rivals = x.masked_fill(~is_other, 2 * _NEVER).amax(1, keepdim=True)
+            r_p = (self.m1 + x - x[is_gold][:, None]).relu()[is_same & ~is_gold].sum()
+            r_n = (self.m2 + rivals - x).relu()[is_same].sum()
+            return -x.log_softmax(1)[is_gold].sum() + self.lambda_ * r_p + self.mu * r_n
 
-        return loss_and_gradient(loss, scores.astype(float))
+        return loss_and_gradient(loss, padded)
 
 
 @registry.misc("spacy_connorm.ListwiseLoss.v1")

@@ -88,7 +88,7 @@ def weigh_ranker(questions: Sequence[Question], first: str) -> Weights | None:
         weights = fit(own, {first: 1.0}, [1.0])
         return weights, np.array([log_probabilities(rows, weights)[gold] for rows, gold in own])
 
-    _, before = fitted([Question(rows.without(["ranker", "rival"]), g) for rows, g in questions])
+    _, before = fitted([Question(rows.without(["ranker"]), g) for rows, g in questions])
     weights, after = fitted(questions)
     return weights if weights["ranker"] > 0 and Comparison.of(before, after).is_better else None
 

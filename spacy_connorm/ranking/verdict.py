@@ -44,6 +44,11 @@ class Verdict(NamedTuple):
             return options[0].order or options[0].answer, options[0].probability
         return (), self.cui_less
 
+    def revised(self, options: Sequence[Option], unlisted: float) -> "Verdict":
+        """With other probabilities. The same share of `unlisted` is CUI-less."""
+        share = (self.cui_less - listed_cui_less(self.options)) / max(self.unlisted, 1e-12)
+        return Verdict(options, listed_cui_less(options) + min(1.0, share) * unlisted, unlisted)
+
     def probability_of(self, answer: Answer) -> float:
         if not answer:
             return self.cui_less
@@ -51,3 +56,7 @@ class Verdict(NamedTuple):
 
     def is_right(self, gold: Answer, threshold: float) -> bool:
         return tuple(sorted(self.answer(threshold)[0])) == gold
+
+
+def listed_cui_less(options: Sequence[Option]) -> float:
+    return sum(option.probability for option in options if not option.answer)

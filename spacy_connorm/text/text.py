@@ -1,5 +1,6 @@
 """The one analysis of a note, which every component reads."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Mapping
 from functools import cached_property, partial
@@ -15,6 +16,11 @@ from .sections import Section
 from .sentences import Sentence, sentences
 from .shorthand import ShortForm, Shorthand
 from .words import Words, read_words
+
+_LABEL_REACH, _LONGEST_LABEL = 300, 30
+_AFTER_A_TITLE = ": \t\n"
+# It is matched backwards, from the colon.
+_LABEL_END = re.compile(r"(?:[^\W\d]|[ /&-])+")
 
 
 class Text:
@@ -84,6 +90,18 @@ class Text:
     def section_at(self, offset: int) -> Section | None:
         at = bisect_right(self.sections, offset, key=attrgetter("start"))
         return self.sections[at - 1] if at and offset < self.sections[at - 1].end else None
+
+    def headings_at(self, offset: int) -> tuple[str, str]:
+        """The section's title and the line's last label, such as "Breasts". Either may be ""."""
+        section = self.section_at(offset)
+        title = self.plain[section.start : section.body] if section else ""
+        first = max(offset - _LABEL_REACH, section.body if section else 0)
+        colon = self.plain.rfind(":", first, offset)
+        # A label may stand on a line of its own, above its text.
+        if colon < 0 or "\n" in self.plain[colon + 1 : offset].lstrip():
+            return title.strip(_AFTER_A_TITLE), ""
+        label = _LABEL_END.match(self.plain[max(first, colon - _LONGEST_LABEL) : colon][::-1])
+        return title.strip(_AFTER_A_TITLE), label[0][::-1].strip() if label else ""
 
     def around(self, start: int, end: int, reach: int) -> tuple[str, str]:
         """The rest of the sentence on each side of some words, up to `reach` characters."""

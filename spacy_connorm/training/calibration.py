@@ -11,8 +11,10 @@ from ..matching.candidates import Answer
 from ..ranking.decision import best_threshold
 from ..ranking.evidence_decision import MIN_LISTS_TO_FIT
 from ..ranking.verdict import Verdict
-from .decision_fit import Lesson, fit_decision, labelled_lists, replay
+from .close_calls import examples_of, weigh_ranker
+from .decision_fit import fit_decision, labelled_lists, replay
 from .documents import GoldDocument
+from .lists import Lesson
 from .trainer import Trainer
 
 _FOLDS = 5
@@ -58,9 +60,16 @@ def calibrate(
     before, cache = decision.state(), Cache(keeps_evidence=True)
     if linker.ranks_mentions:
         rank(linker, [item for item, _ in labelled_lists(linker, lessons, cache)])
+    trust = linker.ranker.trust if linker.ranker else None
     try:
+        if linker.reads_close_calls:
+            weigh_ranker(linker, examples_of(linker, lessons))
         judged = _cross_validated(linker, lessons, cache)
         threshold = best_threshold(judged) if precision is None else _threshold(judged, precision)
+    except ConnormError:
+        if linker.ranker:
+            linker.ranker.trust = trust
+        raise
     finally:
         decision.restore(before)
     _fit(linker, lessons, cache)
@@ -82,7 +91,8 @@ def _cross_validated(linker: Linker, lessons: Sequence[Lesson], cache: Cache) ->
         linker.decision.restore(start)
         if rest := [lesson for row, lesson in enumerate(lessons) if row % _FOLDS != fold]:
             _fit(linker, rest, cache)
-        judged += [(t.verdict, gold) for t, gold in replay(linker, lessons[fold::_FOLDS], cache)]
+        traces = replay(linker, lessons[fold::_FOLDS], cache, is_final=True)
+        judged += [(trace.verdict, gold) for trace, gold in traces]
     return judged
 
 

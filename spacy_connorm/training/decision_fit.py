@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from enum import IntEnum
 from itertools import chain
-from typing import NamedTuple
 
 from ..index.records import Answer
-from ..index.view import Hidden
 from ..linking.cache import Cache
 from ..linking.linker import Linker
 from ..linking.passes import rank, run
 from ..linking.result import Trace
 from ..matching.candidates import Annotation
-from ..matching.mentions import Mention
 from ..ranking.decision import Labelled
+from .close_calls import MIN_LISTS_TO_WEIGH, Example, examples_of, weigh_ranker
 from .documents import GoldDocument
-from .lists import disagreement, lists_without_gold, without
+from .lists import Lesson, disagreement, lists_without_gold
 
 # The decision has few weights, so a sample fits it as well as a whole corpus would.
 _MAX_LISTS = 6000
@@ -23,29 +21,13 @@ _MAX_RANKED_LISTS = 400
 _MAX_DOCUMENTS = 50_000
 
 
-class Lesson(NamedTuple):
-    """A document's distinct mentions and their golds, and what it must not see of itself."""
-
-    mentions: list[Mention]
-    golds: list[Answer]
-    hidden: Hidden
-
-    @staticmethod
-    def of(linker: Linker, annotations: Sequence[Annotation], is_learned: bool = True) -> "Lesson":
-        hidden = without(annotations if is_learned else ())
-        distinct = {(linker.bare(a.mention), a.answer): a for a in annotations}.values()
-        golds = []
-        for mention, answer in distinct:
-            gold = linker.as_linked(answer)
-            # A concept that exists only through this document is not there without it.
-            exists = len(gold) > 1 or linker.query(mention, hidden).names_of(gold)
-            golds.append(gold if exists else ())
-        return Lesson([mention for mention, _ in distinct], golds, hidden)
-
-
-def replay(linker: Linker, lessons: Sequence[Lesson], cache: Cache) -> list[tuple[Trace, Answer]]:
+def replay(
+    linker: Linker, lessons: Sequence[Lesson], cache: Cache, is_final: bool = False
+) -> list[tuple[Trace, Answer]]:
     """Each mention's trace under the present weights, and its gold."""
-    traces = run(linker, [x.mentions for x in lessons], cache, [x.hidden for x in lessons])
+    traces = run(
+        linker, [x.mentions for x in lessons], cache, [x.hidden for x in lessons], is_final
+    )
     return list(zip(chain(*traces), chain(*(x.golds for x in lessons)), strict=True))
 
 
@@ -83,6 +65,9 @@ class DecisionFit:
         self.outdated = Outdated.NOTHING
         self._sample: dict[int, tuple[bool, list[Annotation]]] = {}
         self._held_out: list[Labelled] | None = None
+        self._close_calls: list[Example] = []
+        # Set by a run that must leave the shipped weights as they are.
+        self.is_frozen = False
 
     def observe(self, documents: Sequence[GoldDocument]) -> None:
         dictionary, share = self.linker.dictionary, self.linker.decision.held_out_share
@@ -97,12 +82,25 @@ class DecisionFit:
     def not_held_out(self) -> list[Annotation]:
         return [a for is_held_out, own in self._sample.values() if not is_held_out for a in own]
 
+    @property
+    def document_count(self) -> int:
+        return len(self._sample)
+
+    @property
+    def can_weigh_ranker(self) -> bool:
+        return len(self._close_calls) >= MIN_LISTS_TO_WEIGH
+
+    def lessons(self) -> list[Lesson]:
+        """Those of the documents that are not held out."""
+        sample = (own for _, (is_held_out, own) in sorted(self._sample.items()) if not is_held_out)
+        return [Lesson.of(self.linker, annotations) for annotations in sample]
+
     def outdate(self, part: Outdated) -> None:
         self.outdated = max(self.outdated, part)
 
     def refit(self) -> None:
         linker = self.linker
-        if not (self.outdated and linker.decision.learns):
+        if self.is_frozen or not (self.outdated and linker.decision.learns):
             return
         with linker.changing():
             if self.outdated == Outdated.EVERYTHING or self._held_out is None:
@@ -111,6 +109,7 @@ class DecisionFit:
                 close = [e for e in self._held_out if linker.decision.contenders(e.candidates) > 1]
                 rank(linker, [example.candidates for example in close[:_MAX_RANKED_LISTS]])
                 linker.decision.fit_ranker(close[:_MAX_RANKED_LISTS])
+            weigh_ranker(linker, self._close_calls)
             self.outdated = Outdated.NOTHING
 
     def _fit_weights(self) -> list[Labelled]:
@@ -132,12 +131,12 @@ class DecisionFit:
                 size += len(lesson.golds)
         cache = Cache(keeps_evidence=True)
         fit_decision(linker, held_out + rest, cache)
-        return (
-            labelled_lists(linker, held_out, cache)
-            if linker.ranker and not linker.ranker.reads_sentences
-            else []
-        )
+        if linker.ranker and linker.ranker.reads_sentences:
+            self._close_calls = examples_of(linker, held_out)
+            return []
+        return labelled_lists(linker, held_out, cache) if linker.ranker else []
 
     def forget(self) -> None:
         """The sample holds concept rows, which mean nothing in another terminology."""
         self._sample, self._held_out, self.outdated = {}, None, Outdated.NOTHING
+        self._close_calls = []

@@ -1,8 +1,7 @@
 """Keeping the finder up to date with the texts that training has shown it."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -14,17 +13,14 @@ from ..linking.finder import FinderModel
 from ..linking.linker import Linker
 from ..linking.search import NoteSearch
 from ..matching.spotting.contenders import Pieces
-from ..ranking import softmax
 from ..ranking.choice_model import ChoiceModel
-from ..ranking.cross_encoder import PairList
 from ..ranking.network import Schedule
-from ..ranking.sentences import close_calls, read_sentences, sentence_list
 from ..text import Text
 from ..util.arrays import hash_string
 from ..util.chance import Comparison, p_value
 from .choice_fit import contests, fit_choice
 from .documents import GoldDocument
-from .finder_fit import FinderData, Marked, RawText, Round, best_bar, f_score, fit_finder, logits_of
+from .finder_fit import FinderData, Marked, RawText, best_bar, f_score, fit_finder, logits_of
 from .lists import without
 
 logger = logging.getLogger("spacy_connorm")
@@ -33,9 +29,6 @@ logger = logging.getLogger("spacy_connorm")
 _MAX_CHARACTERS = 1_000_000
 _MIN_TEXTS = 20
 _SCHEDULE = Schedule(steps=800, learn_rate=0.005, pull=10.0)
-_MAX_READ = 2000
-# In nats from the bar: the ranker learns from what the finder finds hard, and a little more.
-_WORTH_LEARNING = 4.0
 
 
 class AnnotatedNote(NamedTuple):
@@ -46,21 +39,12 @@ class AnnotatedNote(NamedTuple):
     listed: tuple[str, ...] | None
 
 
-class _Trial(NamedTuple):
-    """A fit without the held-out texts, and what it makes of all texts."""
-
-    rounds: list[Round]
-    logits: list[np.ndarray]
-    is_held_out: np.ndarray
-
-
 class FinderFit:
-    """Keeps the training texts, and fits the finder and weighs the ranker on them."""
+    """Keeps the training texts, and fits the finder on them."""
 
     def __init__(self, linker: Linker, keep_mentions: bool) -> None:
         self.linker = linker
         self.keep_mentions = keep_mentions
-        self.ranker_is_outdated = False
         self.forget()
 
     def forget(self) -> None:
@@ -69,12 +53,7 @@ class FinderFit:
         self._search: NoteSearch | None = None
         self._first_choice: ChoiceModel | None = None
         self._start: FinderModel | None = None
-        self._trial: _Trial | None = None
         self._characters, self._is_outdated = 0, False
-
-    @property
-    def text_count(self) -> int:
-        return len(self._texts)
 
     @property
     def has_texts(self) -> bool:
@@ -123,12 +102,9 @@ class FinderFit:
             model, _ = fit_finder(
                 data, np.ones_like(held_out), _SCHEDULE, start, self.keep_mentions
             )
-            linker.finder.model, self._trial = (
-                replace(model, bar=bar),
-                _Trial(rounds, logits, held_out),
-            )
+            linker.finder.model = replace(model, bar=bar)
         else:
-            linker.finder.model, self._trial = start, _Trial(earlier, earlier_logits, held_out)
+            linker.finder.model = start
 
     def _fit_choice(self, texts: Sequence[RawText], held_out: np.ndarray) -> None:
         """With clinical types, the choice has the last word on what the finder proposes."""
@@ -143,45 +119,6 @@ class FinderFit:
             finder.own_choice = start._replace(
                 network=fit_choice(everything, _SCHEDULE, start.network)
             )
-
-    def sentence_lists(self) -> list[PairList]:
-        """For the ranker: the rivals for some words of the texts that are not held out."""
-        self.refit()
-        if self._trial is None:
-            return []
-        lists, bar = [], self.linker.finder.model.bar
-        for own, logits in zip(self._trial.rounds, self._trial.logits, strict=True):
-            is_used = ~self._trial.is_held_out[own.texts] & (own.labels >= 0)
-            is_hard = abs(logits - np.log(bar / (1 - bar))) < _WORTH_LEARNING
-            for rows in _rival_groups(own, logits, np.flatnonzero(is_used & is_hard)):
-                lists.append(
-                    sentence_list(own.contenders, rows, own.labels, self.linker.dictionary)
-                )
-        return lists
-
-    def weigh_ranker(self) -> None:
-        """On the close calls of the held-out texts. The ranker counts only if it helps there."""
-        linker, trial, self.ranker_is_outdated = self.linker, self._trial, False
-        if trial is None or linker.ranker is None:
-            return
-        model, questions = linker.finder.model, list[softmax.Question]()
-        for own, logits in zip(trial.rounds, trial.logits, strict=True):
-            rows = close_calls(logits, model.bar)
-            if len(questions) < _MAX_READ and len(rows := rows[trial.is_held_out[own.texts[rows]]]):
-                read = read_sentences(
-                    linker.ranker, own.contenders, linker.dictionary, rows, logits
-                )
-                questions += [
-                    softmax.Question(softmax.Table(read.names, np.outer([0, 1], values)), label)
-                    for values, label in zip(read.values, own.labels[rows].tolist(), strict=True)
-                    if label >= 0
-                ]
-        if len(questions) < _MIN_TEXTS:
-            return
-        if (weights := softmax.weigh_ranker(questions, "finder")) is None:
-            logger.warning("The ranker has not helped on held-out sentences, so it is not used.")
-        with linker.changing():
-            linker.finder.model = replace(model, with_ranker=weights)
 
 
 def raw_text(text: AnnotatedNote, gold: GoldDocument, dictionary: Dictionary) -> RawText:
@@ -209,20 +146,3 @@ def _wins(part: str, before: np.ndarray, after: np.ndarray) -> bool:
             comparison,
         )
     return wins
-
-
-def _rival_groups(own: Round, logits: np.ndarray, rows: np.ndarray) -> Iterable[list[int]]:
-    """Each of the rows with those that it excludes, unless a likelier one has listed it."""
-    overlaps, rivals = own.contenders.overlaps, defaultdict(list)
-    for row, other in zip(
-        overlaps.rows[overlaps.excludes].tolist(),
-        overlaps.others[overlaps.excludes].tolist(),
-        strict=True,
-    ):
-        rivals[row].append(other)
-    left = set(rows.tolist())
-    for row in sorted(left, key=lambda row: -logits[row]):
-        if row in left:
-            group = [other for other in rivals[row] if other in left or own.labels[other] == 1]
-            left.difference_update(group)
-            yield [row, *sorted(group, key=lambda other: -logits[other])]

@@ -16,15 +16,15 @@ from ..matching.candidates.stages.dense import Dense
 from ..models.encoder import Encoder, NameEncoder
 from ..models.subword_training import SubwordTraining
 from ..ranking import Ranker
-from ..ranking.cross_encoder import PairList
+from .close_calls import Example, examples_of, varied
 from .decision_fit import DecisionFit, Outdated
 from .encoder_tuning import EncoderTuning
-from .finding import FinderFit
 from .lists import for_ranker, ranker_lists
 from .subword_tuning import SubwordTuning
 
 _CACHED_LISTS = 20_000
-_SENTENCE_LISTS = 12
+# In a step of the shipped ranker, and of a Hugging Face model.
+_CLOSE_CALLS, _COSTLY_CLOSE_CALLS = 128, 12
 
 
 class Learner:
@@ -138,32 +138,39 @@ class RankerLearner(Learner):
         self._lists.update(known)
         if not (examples := [known[a] for a in annotations if len(known[a][0].candidates) > 1]):
             return None
-        return self.owner.update([self.owner.listed(*example) for example in examples])
+        return self.owner.update([(self.owner.listed(item), gold) for item, gold in examples])
 
     def after_step(self) -> Outdated:
         return Outdated.RANKER
 
 
-class SentenceLearner(Learner):
-    """The ranker's form for raw text. It goes through lists of its own, from the finder's fit."""
+class CloseCallLearner(Learner):
+    """It makes batches of its own, from the close calls of the documents that the run has seen."""
 
     owner: Ranker
 
-    def __init__(self, finding: FinderFit, ranker: Ranker) -> None:
-        self.finding, self.owner = finding, ranker
-        self._lists: list[PairList] = []
-        self._listed_texts = 0
-        self._coming: list[PairList] = []
+    def __init__(self, fit: DecisionFit, ranker: Ranker) -> None:
+        self.fit, self.owner = fit, ranker
+        self._examples: list[Example] = []
+        self._coming: list[Example] = []
+        self._listed_documents = 0
 
     def update(self, annotations: Sequence[Annotation]) -> float | None:
-        # A sourced pipeline is not initialized, so its texts arrive batch by batch.
-        if self.finding.text_count > 2 * self._listed_texts and self.finding.has_texts:
-            self._lists, self._listed_texts = self.finding.sentence_lists(), self.finding.text_count
+        fit, linker = self.fit, self.fit.linker
+        # A sourced pipeline is not initialized, so its documents arrive batch by batch.
+        if fit.document_count > 2 * self._listed_documents:
+            fit.refit()
+            lessons = list(varied(linker, fit.lessons(), is_counted=fit.is_frozen))
+            self._examples = examples_of(linker, lessons, is_counted=fit.is_frozen)
+            self._listed_documents = fit.document_count
+        if self.owner.is_built_in and not (fit.can_weigh_ranker or fit.is_frozen):
+            # Nothing could show that it has not become worse.
+            return None
         if not self._coming:
-            self._coming = random.sample(self._lists, len(self._lists))
-        batch, self._coming = self._coming[:_SENTENCE_LISTS], self._coming[_SENTENCE_LISTS:]
+            self._coming = random.sample(self._examples, len(self._examples))
+        size = _CLOSE_CALLS if self.owner.is_built_in else _COSTLY_CLOSE_CALLS
+        batch, self._coming = self._coming[:size], self._coming[size:]
         return self.owner.update(batch) if batch else None
 
     def after_step(self) -> Outdated:
-        self.finding.ranker_is_outdated = True
-        return Outdated.NOTHING
+        return Outdated.RANKER

@@ -4,14 +4,37 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+from ..index.records import Answer
 from ..linking.linker import Linker
 from ..linking.passes import generate, score
 from ..matching.candidates import Annotation, CandidateList, Hidden, Query
+from ..matching.mentions import Mention
 from ..ranking.decision import Labelled
 from ..terminology import NameKind
 
 _MIN_REPEATS = 100
+
+
+class Lesson(NamedTuple):
+    """A document's distinct mentions and their golds, and what it must not see of itself."""
+
+    mentions: list[Mention]
+    golds: list[Answer]
+    hidden: Hidden
+
+    @staticmethod
+    def of(linker: Linker, annotations: Sequence[Annotation], is_learned: bool = True) -> "Lesson":
+        hidden = without(annotations if is_learned else ())
+        distinct = {(linker.bare(a.mention), a.answer): a for a in annotations}.values()
+        golds = []
+        for mention, answer in distinct:
+            gold = linker.as_linked(answer)
+            # A concept that exists only through this document is not there without it.
+            exists = len(gold) > 1 or linker.query(mention, hidden).names_of(gold)
+            golds.append(gold if exists else ())
+        return Lesson([mention for mention, _ in distinct], golds, hidden)
 
 
 def disagreement(linker: Linker, documents: Sequence[Sequence[Annotation]]) -> float:

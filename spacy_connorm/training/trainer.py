@@ -13,16 +13,17 @@ from ..linking.saving import take_over
 from ..matching.candidates import Annotation
 from ..matching.candidates.stages.dense import VectorSearch
 from ..ranking import Ranker
+from ..ranking.list_transformer import forget_weights
 from ..util.storage import State
 from .decision_fit import DecisionFit, Outdated
 from .documents import GoldDocument
 from .encoder_tuning import EncoderTuning
 from .finding import FinderFit
 from .learners import (
+    CloseCallLearner,
     EncoderLearner,
     Learner,
     RankerLearner,
-    SentenceLearner,
     StageLearner,
     SubwordLearner,
 )
@@ -48,13 +49,15 @@ class Trainer:
         self.fit = DecisionFit(linker)
         self.finding = FinderFit(linker, keep_mentions)
         self.learner: Learner | None = None
-        if tuning and (linker.ranker or linker.generator.trainable):
+        if tuning and (self._needs_training(linker.ranker) or linker.generator.trainable):
             raise ConnormError("A run trains one model. To tune the encoder, set model to null.")
         if isinstance(tuning, SubwordTuning):
             self.learner = SubwordLearner(self.fit, tuning)
         elif tuning:
             self.learner = EncoderLearner(self.fit, tuning)
-        elif linker.ranker:
+        elif linker.ranker and (
+            self._needs_training(linker.ranker) or not linker.generator.trainable
+        ):
             self.learner = self._learner_of(linker.ranker)
         elif linker.generator.trainable:
             self.learner = StageLearner(linker, linker.generator.trainable[-1])
@@ -62,9 +65,14 @@ class Trainer:
         self._has_gradients = self._reported_unknown = False
         self._learned: set[int] = set()
 
+    @staticmethod
+    def _needs_training(ranker: Ranker | None) -> bool:
+        """The shipped ranker stays as it is while a run trains another model."""
+        return ranker is not None and not ranker.is_built_in
+
     def _learner_of(self, ranker: Ranker) -> Learner:
         if ranker.reads_sentences:
-            return SentenceLearner(self.finding, ranker)
+            return CloseCallLearner(self.fit, ranker)
         return RankerLearner(self.linker, ranker)
 
     def initialize(
@@ -81,19 +89,23 @@ class Trainer:
             # Until the ranker has learned something, this run gives what the earlier one did.
             self.fit.outdated = Outdated.NOTHING
         untrained = [stage for stage in linker.generator.trainable if stage not in loaded]
-        if len(untrained) + (linker.ranker is not None) > 1:
+        if len(untrained) + self._needs_training(linker.ranker) > 1:
             raise ConnormError(
                 f"A run trains one model. Train the {untrained[0].name} stage first, with model "
                 "set to null, and then name that pipeline as stages_from under [initialize]."
             )
         if isinstance(self.learner, StageLearner):
             self.learner = StageLearner(linker, untrained[0]) if untrained else None
-        if linker.ranker and linker.ranker.reads_sentences and not self.finding.has_texts:
-            # A list of phrases has no sentences to read.
-            linker.ranker.reads_sentences = False
-            self.learner = self._learner_of(linker.ranker)
         for stage in untrained:
             stage.initialize(linker.dictionary, self._to_learn_from(documents), vocab)
+
+    def start_from_scratch(self) -> None:
+        """As for the package's own ranker, which must suit the shipped weights and table."""
+        ranker = self.linker.ranker
+        if not (ranker and ranker.is_built_in) or self.keep_mentions:
+            raise ConnormError("from_scratch needs the shipped ranker, and keep_mentions = false.")
+        forget_weights(ranker.model)
+        self.fit.is_frozen = True
 
     def learn_names(self, documents: Iterable[GoldDocument]) -> int:
         """Add the mentions of documents not seen before to the dictionary. Returns how many."""
@@ -138,8 +150,6 @@ class Trainer:
         """Bring up to date what is fitted on the documents, not by steps."""
         self.fit.refit()
         self.finding.refit()
-        if self.finding.ranker_is_outdated:
-            self.finding.weigh_ranker()
 
     def forget(self) -> None:
         """Let go of the documents, whose concepts may have other rows now."""
@@ -147,9 +157,7 @@ class Trainer:
         self.finding.forget()
 
     def proven_accuracy(self, dev_set: int, rights: Sequence[Sequence[bool]]) -> float:
-        """A ranker that reads sentences changes nothing for given mentions."""
-        steps = 0 if isinstance(self.learner, SentenceLearner) else self.steps
-        return self.selection.score(dev_set, rights, steps)
+        return self.selection.score(dev_set, rights, self.steps)
 
     def has_learned(self, document: GoldDocument) -> bool:
         return document.fingerprint() in self._learned
@@ -188,5 +196,5 @@ class Trainer:
         self._learned = set(state["learned_documents"].tolist())
         self.forget()
         # A saved ranker goes on reading what it was trained on, whatever the setting says.
-        if self.linker.ranker:
+        if self.linker.ranker and isinstance(self.learner, CloseCallLearner | RankerLearner):
             self.learner = self._learner_of(self.linker.ranker)

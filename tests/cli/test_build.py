@@ -31,14 +31,14 @@ def closeness(path):
 
 
 def test_build_keeps_an_encoder_that_has_learned(connorm, local_terms, tmp_path, no_download):
-    assert "is kept" in connorm("build", local_terms, tmp_path / "a", "--no-transformers").out
+    assert "is kept" in connorm("build", local_terms, tmp_path / "a").out
     skipped = connorm("build", local_terms, tmp_path / "b", "--no-transformers", "--no-learn")
     assert skipped.out.startswith("Saved")
     assert closeness(tmp_path / "a") > closeness(tmp_path / "b") + 0.2
 
 
 def test_build_says_when_there_is_too_little_to_learn(connorm, terms, tmp_path, no_download):
-    assert "too few synonyms" in connorm("build", terms, tmp_path, "--no-transformers").out
+    assert "too few synonyms" in connorm("build", terms, tmp_path).out
     assert link(spacy.load(tmp_path), "cephalalgia").candidates[0]["cui"] == "S4"
 
 
@@ -71,7 +71,7 @@ def test_no_command_needs_a_transformer(
 ):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "n.txt", "Bad headaches.")
-    result = connorm(*arguments.replace("TERMS", str(terms)).split(), "--no-transformers")
+    result = connorm(*arguments.replace("TERMS", str(terms)).split())
     assert result.ok, result.error
 
 

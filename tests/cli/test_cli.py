@@ -22,7 +22,15 @@ def cuis(output):
 
 def test_link_shows_the_umls_cui_beside_the_id(connorm):
     row = connorm("link", "She has shortness of breath.").out.splitlines()[-1]
-    assert row.split()[:6] == ["shortness", "of", "breath", "HP:0002094", "C0013404", "Dyspnea"]
+    assert row.split()[:7] == [
+        "shortness",
+        "of",
+        "breath",
+        "problem",
+        "HP:0002094",
+        "C0013404",
+        "Dyspnea",
+    ]
 
 
 def test_link_reads_files_json_lines_and_standard_input(connorm, small, tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from helpers import link, pipeline
 from transformers import AutoModel, AutoTokenizer
 
 from spacy_connorm import ConnormError
-from spacy_connorm.models.encoder import make_encoder
+from spacy_connorm.models.encoder import DEFAULT_ENCODER, make_encoder
 
 
 @pytest.mark.parametrize("pooling", ["mean", "cls"])
@@ -18,10 +18,10 @@ def test_vectors_agree_with_hugging_face_whatever_the_padding(tiny_bert, pooling
     assert vectors["pain"] == pytest.approx(expected / np.linalg.norm(expected), abs=1e-5)
 
 
-def test_the_default_encoder_knows_meaning_that_spelling_does_not_show(tmp_path):
+def test_minilm_knows_meaning_that_spelling_does_not_show(tmp_path):
     path = tmp_path / "t.csv"
     path.write_text("id,name\n1,Hepatic failure\n2,Renal failure\n3,Heart failure\n4,Fever\n")
-    with_encoder = pipeline(path, encoder={"@misc": "spacy_connorm.Encoder.v1"}, threshold=0)
+    with_encoder = pipeline(path, encoder={"name": DEFAULT_ENCODER}, threshold=0)
     assert link(with_encoder, "kidney failure").cui == "2"
     assert link(pipeline(path, threshold=0), "kidney failure").cui != "2"
 

@@ -6,6 +6,8 @@ from helpers import examples, link, marked, normalizer, pipeline, write
 
 from spacy_connorm import ConnormError
 from spacy_connorm.io.sheets import write_sheet
+from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.ranking.shortlist import Shortlist
 
 NEWER = """id,name,alt_ids,synonyms
 N2,Diabetes mellitus,D2,
@@ -88,7 +90,7 @@ def test_a_trained_pipeline_moves_with_its_ranker_and_its_users_changes(
     moved = spacy.load(tmp_path / "new")
     texts = ["sugar disease", "odd diabetes", "ward fever", "gout", "MI", "sore nut"]
     assert cuis(moved, *texts) == ["N2", "N2", "L1", "N9", None, None]
-    pair = [("pain", ["chest pain"])]
+    pair = [Shortlist(Mention.of("pain"), [("chest pain",)], [frozenset()])]
     assert normalizer(moved).model.predict(pair) == pipe.model.predict(pair)
     counts = json.loads(connorm("info", tmp_path / "new", "--json").out)["counts"]
     assert list(counts.values())[-3:] == [2, 1, 1]

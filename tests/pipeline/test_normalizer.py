@@ -9,8 +9,7 @@ from spacy.tokens import DocBin, Span
 
 from spacy_connorm import ConnormError
 
-MINILM = {"@misc": "spacy_connorm.Encoder.v1"}
-both_levels = pytest.mark.parametrize("encoder", [None, MINILM], ids=["dictionary", "encoder"])
+both_levels = pytest.mark.parametrize("encoder", [None, {}], ids=["dictionary", "encoder"])
 
 
 def test_the_bare_default_links_and_logs_its_terminology_once(caplog):
@@ -22,7 +21,7 @@ def test_the_bare_default_links_and_logs_its_terminology_once(caplog):
         assert link(nlp, "kidneys are enlarged").cui == "HP:0000105"
     assert links(doc) == [("shortness of breath", "HP:0002094"), ("headaches", "HP:0002315")]
     [message] = caplog.messages
-    assert "Human Phenotype Ontology, version hp/releases/20" in message
+    assert "Terminology: clinical, version" in message
 
 
 def test_every_attribute_is_written(nlp):

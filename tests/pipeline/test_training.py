@@ -12,6 +12,8 @@ from thinc.api import Config
 
 from spacy_connorm import ConnormError
 from spacy_connorm.corpora import write_docs
+from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.ranking.shortlist import Shortlist
 
 PREFIX = "components.concept_normalizer"
 
@@ -141,7 +143,7 @@ def test_sourced(trained, settings, tmp_path, frozen):
         components, settings, tmp_path, frozen_components=["concept_normalizer"] * frozen
     )
     before, after = (normalizer(p) for p in (spacy.load(trained), nlp))
-    pair = [("lip bleed", ["lip hemorrhage"])]
+    pair = [Shortlist(Mention.of("lip bleed"), [("lip hemorrhage",)], [frozenset()])]
     assert (before.model.predict(pair).item() == after.model.predict(pair).item()) == frozen
     assert before.linker.dictionary.counts == after.linker.dictionary.counts
     assert nlp("lip hemorrhage").ents[0]._.cui == "lip-hemorrhage"

@@ -66,6 +66,11 @@ def test_the_weights_thresholds_and_shorthand_are_all_there(name, tmp_path, monk
         now = storage.unpack_state(normalizer(nlp).to_bytes())
         keys = [key for key in stored if key.startswith(learned) and key != "finder.is_default"]
         assert "decision.weights" in keys and "decision.threshold" in keys
+        if "finder.weights" in keys:
+            keys.remove("finder.weights")
+            # The ranker no longer judges the finder's proposals, and has no weight there.
+            ours, theirs = (srsly.json_loads(own["finder.weights"]) for own in (now, stored))
+            assert ours == {key: value for key, value in theirs.items() if key != "with_ranker"}
         for key in [*keys, "shorthand", "learned_documents"]:
             assert srsly.msgpack_dumps(now[key]) == srsly.msgpack_dumps(stored[key]), key
         for key in {"ranker", "encoder.model"} & set(stored):

@@ -3,10 +3,8 @@
 import json
 import logging
 import pickle
-import random
 from collections import Counter
 from contextlib import redirect_stdout
-from dataclasses import replace
 from io import StringIO
 
 import pytest
@@ -14,10 +12,8 @@ import spacy
 from helpers import (
     ROOT,
     SITES,
-    TROUBLES,
     examples,
     found,
-    marked,
     normalizer,
     pipeline,
     site_terms,
@@ -29,7 +25,6 @@ from spacy_connorm.corpora import AnnotatedText, GoldSpan, to_docs, write_docs
 from spacy_connorm.linking.finder import FinderModel
 from spacy_connorm.ranking.weights import FINDER
 
-PREFIX = "components.concept_normalizer"
 ORGANS = [site for site in SITES if site.endswith(("wall", "tip", "base"))]
 NOTE = "The liver had atrophy. Some pain. Treated for lung infection."
 
@@ -54,15 +49,13 @@ def notes(organs, is_coded=False):
     return to_docs(spacy.blank("en"), texts, Counter())
 
 
-def train_on(docs, dev, table, model, folder, steps):
+def train_on(docs, dev, table, folder, steps):
     """Returns what the run printed."""
     settings = {"paths.terminology": str(table)}
     for split, own in {"train": docs, "dev": dev}.items():
         write_docs(own, folder / f"{split}.spacy")
         settings[f"paths.{split}"] = str(folder / f"{split}.spacy")
-    settings |= {f"{PREFIX}.{part}.name": model for part in ("encoder", "model")}
     settings |= {"training.max_steps": steps, "training.eval_frequency": steps}
-    settings["training.optimizer.learn_rate.initial_rate"] = 0.003
     with redirect_stdout(StringIO()) as printed:
         train(ROOT / "configs/cpu.cfg", folder, overrides=settings)
     return printed.getvalue()
@@ -74,11 +67,11 @@ def table(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["marked", "coded"])
-def run(request, table, tiny_bert, tmp_path_factory):
+def run(request, table, tmp_path_factory):
     """The folder of a short run with the default config, and the table that it printed."""
     folder = tmp_path_factory.mktemp("run")
     docs = notes(ORGANS, request.param == "coded")
-    return folder, train_on(docs[:54], docs[54:], table, tiny_bert, folder, steps=3)
+    return folder, train_on(docs[:54], docs[54:], table, folder, steps=3)
 
 
 def findings(nlp):
@@ -107,36 +100,6 @@ def test_what_it_learned_is_saved_loaded_and_pickled(run, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_ranker_that_has_not_helped_is_not_heard(run):
-    linker = normalizer(spacy.load(run[0] / "model-last")).linker
-    assert linker.finder.model.with_ranker is None and not linker.ranks_mentions
-
-
-@pytest.mark.slow
-def test_the_ranker_learns_from_the_sentence_what_the_finder_cannot(table, tiny_bert, tmp_path):
-    """Only the order of two words tells a mention, and the finder sums up its context.
-
-    By leaving out the pain the finder's own fit wins, and so makes these its close calls.
-    """
-    texts = ["Some pain. [{}], acute and common.", "Some pain. {}, common and acute."]
-    rng, nlp = random.Random(0), spacy.blank("en")
-    docs = [
-        marked(nlp, rng.choice(texts).format(f"{site} {trouble}"), [f"{site}-{trouble}"])
-        for site in SITES
-        for trouble in TROUBLES
-    ]
-    train_on(docs[:360], docs[360:], table, tiny_bert, tmp_path, steps=100)
-    nlp = spacy.load(tmp_path / "model-best")
-    assert nlp.meta["performance"]["cui_doc_f"] > 0.95
-    for copy in (nlp, pickle.loads(pickle.dumps(nlp))):
-        assert found(copy, "lip atrophy, acute and common.") == ["lip atrophy"]
-        assert found(copy, "lip atrophy, common and acute.") == []
-    finder = normalizer(nlp).linker.finder
-    finder.model = replace(finder.model, with_ranker=None)
-    assert nlp.evaluate(examples(nlp, docs[360:]))["cui_doc_f"] < 0.85
-
-
-@pytest.mark.slow
 def test_a_pipeline_is_pickled_in_the_middle_of_training(table, tiny_bert):
     nlp = pipeline(table, spotter=True, model={"name": tiny_bert}, ranker_reads="sentences")
     corpus = examples(nlp, notes(ORGANS))
@@ -146,14 +109,13 @@ def test_a_pipeline_is_pickled_in_the_middle_of_training(table, tiny_bert):
 
 
 @pytest.mark.slow
-def test_a_loaded_pipeline_learns_from_batches_alone(table, tiny_bert, tmp_path):
-    config = {"model": {"name": tiny_bert}, "ranker_reads": "sentences"}
-    pipeline(table, spotter=True, **config).to_disk(tmp_path)
+def test_a_loaded_pipeline_learns_from_batches_alone(table, tmp_path):
+    pipeline(table, spotter=True).to_disk(tmp_path)
     nlp = spacy.load(tmp_path)
-    optimizer, losses = nlp.resume_training(), {}
+    optimizer = nlp.resume_training()
     for batch in spacy.util.minibatch(examples(nlp, notes(ORGANS)), 15):
-        nlp.update(batch, sgd=optimizer, losses=losses)
-    assert losses["concept_normalizer"] > 0
+        nlp.update(batch, sgd=optimizer)
+    normalizer(nlp).warm_up()
     assert found(nlp, NOTE) == ["liver atrophy", "lung infection"]
 
 

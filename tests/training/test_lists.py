@@ -6,9 +6,10 @@ from spacy_connorm.linking.cache import Cache
 from spacy_connorm.matching.candidates import Annotation
 from spacy_connorm.matching.mentions import Mention
 from spacy_connorm.models.transformer import tokenize
-from spacy_connorm.ranking.cross_encoder import build_cross_encoder, synonyms
-from spacy_connorm.training.decision_fit import Lesson, labelled_lists
-from spacy_connorm.training.lists import ranker_lists
+from spacy_connorm.ranking.cross_encoder import build_cross_encoder
+from spacy_connorm.ranking.ranker import synonyms
+from spacy_connorm.training.decision_fit import labelled_lists
+from spacy_connorm.training.lists import Lesson, ranker_lists
 
 
 @pytest.fixture

@@ -42,6 +42,8 @@ class Mention:
     rules (LanguageRules): Those of the pipeline that links it.
     setting (Setting | None): Its sentence and cues, if the terminology's codes depend on them.
     types (frozenset | None): The types that the spotter took it for.
+    headings (tuple): The title of its section and the label of its line, each "" if it has none.
+    is_nested (bool): Whether a longer given span holds it, so that it means only its own words.
     """
 
     written: str
@@ -53,6 +55,8 @@ class Mention:
     rules: LanguageRules = ENGLISH
     setting: Setting | None = field(default=None, compare=False)
     types: frozenset[str] | None = None
+    headings: tuple[str, ...] = ()
+    is_nested: bool = False
 
     @classmethod
     def of(cls, text: str, label: str = "", rules: LanguageRules = ENGLISH) -> "Mention":
@@ -63,9 +67,9 @@ class Mention:
         return replace(self, label="")
 
     def without_context(self) -> "Mention":
-        if not (self.before or self.after):
+        if not (self.before or self.after or self.headings):
             return self
-        return replace(self, before="", after="", setting=None)
+        return replace(self, before="", after="", setting=None, headings=())
 
     def context(self, words: int = 10) -> str:
         """The nearest of the words around it."""

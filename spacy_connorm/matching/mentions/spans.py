@@ -1,6 +1,7 @@
 """From a Doc's spans, or the words that the finder chose, to mentions."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
@@ -53,7 +54,19 @@ def read_mention(text: Text, place: Place, abbreviations: Abbreviations, context
     expanded = abbreviations.expand(own) if written == own else written
     before, after = _context(text, start, end, context) if context else ("", "")
     is_shouted = in_capitals(plain, start, end, text.rules)
-    return Mention(written, expanded, place.label, before, after, is_shouted, text.rules)
+    fields = written, expanded, place.label, before, after, is_shouted, text.rules
+    return Mention(*fields, headings=text.headings_at(start) if before or after else ())
+
+
+def with_nesting(mentions: Sequence[Mention], places: Sequence[Place]) -> list[Mention]:
+    """The mentions, with those marked that lie inside a longer one."""
+    nested, reach = set(), -1
+    for start, end in sorted({place.extent for place in places}, key=lambda e: (e[0], -e[1])):
+        if end <= reach:
+            nested.add((start, end))
+        reach = max(reach, end)
+    pairs = zip(mentions, places, strict=True)
+    return [replace(own, is_nested=True) if at.extent in nested else own for own, at in pairs]
 
 
 def _context(text: Text, start: int, end: int, words: int) -> tuple[str, str]:

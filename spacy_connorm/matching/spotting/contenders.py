@@ -231,18 +231,6 @@ class Contenders:
         scores[others] = np.minimum(scores[others], 1 - scores[rows])
         return scores
 
-    def marked(self, row: int, reach: int) -> str:
-        """The words around a contender, with its pieces in square brackets."""
-        words, item, used = self.evidence.words, self.items[row], self.used[row]
-        text, own = words.passages[item.passage].text, words.sentences[used[[0, -1]]]
-        first = max(used[0] - reach, words.sentences.searchsorted(own[0]))
-        last = min(used[-1] + reach, words.sentences.searchsorted(own[1], "right") - 1)
-        position, parts = words.starts[first], []
-        for start, end in sorted(item.label + item.pieces):
-            parts += [text[position:start], f"[{text[start:end]}]"]
-            position = max(position, end)
-        return " ".join("".join([*parts, text[position : words.ends[last]]]).split())
-
     def wordings(self) -> Sequence[str]:
         """Each contender's stems, in an order that does not depend on the text's."""
         stems, labels = self.evidence.words.stems, self.evidence.labels.take(self.rows)

@@ -14,6 +14,7 @@ FOLDER = Path(__file__).parent
 FINDER, CHOICE = FOLDER / "finder.json", FOLDER / "choice.json"
 HAND_SET = json.loads((FOLDER / "priors.json").read_bytes())
 READING_PRIORS = Priors(**HAND_SET["readings"])
+RANKER_TRUST = HAND_SET["ranker_trust"]
 
 
 def shipped(level: str) -> State:
