@@ -20,7 +20,7 @@ from .coded_spots import coded_spots
 from .linker import Linker
 from .passes import run
 from .result import Link
-from .settling import Unread, settled_sentences, unread_of
+from .settling import Unread, by_its_name, settled_sentences, unread_of
 from .spots import Spot, find_spots, finders_share, weighed
 
 _LOWEST_BAR = 0.05
@@ -116,7 +116,8 @@ class NoteSearch:
             for start, end in chain(note.titles, taken[number]):
                 closed[start:end] = True
             own = with_readers_spans(spots[number], reading, note, closed, self.types)
-            joined.append([s for s in own if not dictionary.is_no_mention(s.words)])
+            own = [spot for spot in own if not dictionary.is_no_mention(spot.words)]
+            joined.append([by_its_name(spot, note, self.linker) for spot in own])
         links = self._with_links(notes, joined, hidden)
         for note, reading, linked, sure in zip(notes, readings, links, settled, strict=True):
             entrants = [own for own in linked if not self._is_unspotted(own.link)]

@@ -1,16 +1,22 @@
-"""The sentences that the reader settles. The finder works only where it can change an answer."""
+"""What the reader and a known wording settle, so that the slow searches run only in doubt."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..context.reader import Reading
 from ..index.dictionary import Dictionary
+from ..lang import LanguageRules
+from ..terminology import NameKind
+from ..terminology.presets import DRUG
 from ..text import Text
 from ..text.edited import Offsets
 from ..text.words import Break
-from .usage import is_in_use
+from .linker import Linker
+from .spots import Spot
+from .usage import is_in_use, only_name
 
 # The reader's notes have no labels for devices, such as a pacemaker, for code status or pregnancy.
 _UNLABELLED_HEADS = (
@@ -60,6 +66,22 @@ def settled_sentences(
     return [own[:2] for number, own in enumerate(note.sentences) if number not in doubtful]
 
 
+def by_its_name(spot: Spot, note: Text, linker: Linker) -> Spot:
+    """A reader's span in a known wording is linked by its standard name, which needs no search."""
+    rules, dictionary, key = note.rules, linker.dictionary, note.rules.fold(spot.words)
+    # The table has a brand's ingredient, where a terminology may have the brand itself.
+    name = None if spot.score or spot.type == DRUG else only_name(key, spot.type, rules)
+    if name is None or not dictionary.equal_to(rules.fold(name)):
+        return spot
+    is_users = (
+        any(own.kind >= NameKind.TRAINING for own in dictionary.equal_to(key))
+        or tuple(rules.stems(key)) in linker.edited_names
+        or any(map(note.shorthand.has_own_senses, [spot.words, *spot.words.split()]))
+        or any(short in spot.words for short in note.abbreviations.long_forms)
+    )
+    return spot if is_users else spot._replace(words=name)
+
+
 def _readers_doubts(note: Text, reading: Reading, dictionary: Dictionary) -> Iterator[int]:
     outside = reading.chances[:, 0]
     yield from reading.tokens.starts[(outside < _SURE) & (outside > 1 - _SURE)].tolist()
@@ -75,5 +97,10 @@ def _unread_words(note: Text, unread: Unread) -> Iterator[int]:
         yield from note.words.starts[[stem in unread.stems for stem in stems]].tolist()
     for start, end, senses, is_defined in note.short_forms:
         is_new = is_defined or note.shorthand.has_own_senses(note.plain[start:end])
-        if is_new or not unread.stems.isdisjoint(rules.stems(rules.fold(" ".join(senses)))):
+        if is_new or not unread.stems.isdisjoint(_stems(" ".join(senses), rules)):
             yield start
+
+
+@lru_cache(maxsize=5_000)
+def _stems(words: str, rules: LanguageRules) -> list[str]:
+    return rules.stems(rules.fold(words))

@@ -23,6 +23,7 @@ TABLE = "usage.tsv"
 COLUMNS = ("wording", "type", "name", "notes", "needs_note")
 # As how many notes the verdict on a mention's words counts, and as how many more if it is sure.
 _PRIOR_NOTES, _SURE_NOTES = 0.3, 1.0
+_FEWEST_NOTES = 1
 _USERS_STAGES = ("added", "training")
 
 
@@ -64,6 +65,12 @@ def _stems(key: str, rules: LanguageRules) -> str:
 
 def is_in_use(key: str, rules: LanguageRules) -> bool:
     return _stems(key, rules) in _senses(rules)
+
+
+def only_name(key: str, kind: str, rules: LanguageRules) -> str | None:
+    """The standard name of a wording that has always meant one thing of this type."""
+    senses = [own for own in _senses(rules).get(_stems(key, rules), ()) if own.type == kind]
+    return senses[0].name if len(senses) == 1 and senses[0].notes >= _FEWEST_NOTES else None
 
 
 def usage_of(linker: Linker, query: Query, is_in_note: bool) -> Usage:

@@ -125,8 +125,10 @@ class Proposer:
         return best if len(best.entries) else None
 
     def _match(self, words: WordBatch) -> _Matched:
-        ids, ways, strengths = self.matcher.matches(words.distinct)
-        rows = Ragged(np.arange(len(ways)), ids.offsets).take(words.form_stems)
+        # Closed words have no forms, and need no matches.
+        needed, places = renumbered(words.form_stems)
+        ids, ways, strengths = self.matcher.matches([words.distinct[at] for at in needed.tolist()])
+        rows = Ragged(np.arange(len(ways)), ids.offsets).take(places)
         order = np.argsort(ids.values[rows.values], kind="stable")
         own = rows.values[order]
         return _Matched(ids.values[own], rows.owners()[order], ways[own], strengths[own])
