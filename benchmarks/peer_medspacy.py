@@ -20,7 +20,7 @@ from speed.whole_notes import read_notes
 
 from spacy_connorm import load_terminology
 from spacy_connorm.evaluation import Judge, raw_text_report
-from spacy_connorm.matching.mentions import gold_spans
+from spacy_connorm.mentions import gold_spans
 
 PHENOTYPIC_ABNORMALITY = "HP:0000118"
 

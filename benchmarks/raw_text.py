@@ -18,7 +18,7 @@ from spacy_connorm import ConnormError
 from spacy_connorm.corpora import AnnotatedText, read_corpus, to_docs
 from spacy_connorm.corpora.splits import split_docs
 from spacy_connorm.evaluation import Judge, raw_text_report
-from spacy_connorm.matching.mentions import gold_spans
+from spacy_connorm.mentions import gold_spans
 from spacy_connorm.pipeline.loading import (
     blank_pipeline,
     find_normalizer,

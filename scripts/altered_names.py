@@ -6,7 +6,7 @@ import numpy as np
 
 from spacy_connorm.lang import ENGLISH
 from spacy_connorm.matching.candidates import Hidden
-from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.mentions import Mention
 from spacy_connorm.terminology import NameKind
 
 

@@ -16,7 +16,7 @@ from written_mentions import held_out_synonyms, in_sentences, medmentions, model
 
 from spacy_connorm.index.dictionary import Dictionary
 from spacy_connorm.linking.passes import add_composites
-from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.mentions import Mention
 from spacy_connorm.ranking.decision import Labelled
 from spacy_connorm.ranking.evidence_decision import Parameters
 from spacy_connorm.ranking.features.table import add_features

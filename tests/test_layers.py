@@ -6,8 +6,8 @@ from importlib.util import resolve_name
 
 from helpers import ROOT
 
-ORDER = """errors util io lang text terminology models index context matching ranking coding linking
-    training papers corpora evaluation pipeline jobs pages cli spark __main__"""
+ORDER = """errors util io lang text terminology models mentions index context matching ranking
+    coding linking training papers corpora evaluation pipeline jobs pages cli spark __main__"""
 
 
 def imports():

@@ -8,7 +8,7 @@ from ..corpora import read_corpus, to_docs, write_docs
 from ..corpora.formats import READERS
 from ..corpora.splits import split_docs
 from ..errors import ConnormError
-from ..matching.mentions import listed_concepts
+from ..mentions import listed_concepts
 from ..pipeline.loading import blank_pipeline
 from ..util.progress import progress
 from .options import Encoding, Language

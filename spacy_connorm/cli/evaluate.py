@@ -21,8 +21,8 @@ from ..evaluation import (
 )
 from ..evaluation.facts import Pair, fact_scores, facts_of, gold_facts_of, paired, read_at
 from ..io.outputs import check_output_files, write_json
-from ..matching.mentions import gold_ids, gold_spans, listed_concepts
-from ..matching.mentions.gold_facts import has_gold_facts
+from ..mentions import gold_ids, gold_spans, listed_concepts
+from ..mentions.gold_facts import has_gold_facts
 from ..pages import write_evaluation_page
 from ..pipeline import ConceptNormalizer
 from ..pipeline.assertion import ConceptAssertion

@@ -9,7 +9,7 @@ from ..errors import ConnormError
 from ..linking.explanation import Explanation, TextReport
 from ..linking.explanation import explain as explain_mention
 from ..matching.candidates import Answer
-from ..matching.mentions import Mention
+from ..mentions import Mention
 from ..pipeline.loading import find_normalizer
 from ..terminology import Terminology
 from .options import ChosenPipeline

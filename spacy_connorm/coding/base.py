@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..matching.mentions.mention import Setting
+from ..mentions.mention import Setting
 from ..terminology import Terminology
 
 

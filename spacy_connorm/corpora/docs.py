@@ -13,8 +13,8 @@ from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from ..errors import ConnormError
-from ..matching.mentions.gold import NIL, OVERLAPS_KEY, list_concepts
-from ..matching.mentions.gold_facts import GoldFacts, add_gold_facts
+from ..mentions.gold import NIL, OVERLAPS_KEY, list_concepts
+from ..mentions.gold_facts import GoldFacts, add_gold_facts
 from ..util.replacing import replacing
 from .records import AnnotatedText, GoldSpan, Offsets
 

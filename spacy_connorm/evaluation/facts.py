@@ -9,8 +9,8 @@ from spacy.tokens import Doc, Span
 
 from ..context import Assessor, Target
 from ..linking.finding import UNLINKED_KEY, Finding, own_extent
-from ..matching.mentions import gold_ids
-from ..matching.mentions.gold_facts import gold_facts
+from ..mentions import gold_ids
+from ..mentions.gold_facts import gold_facts
 from ..terminology.kinds import is_finding
 from ..text import Text
 from .raw_text import Counts

@@ -9,8 +9,8 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..linking.finding import is_present
-from ..matching.mentions import gold_ids, gold_spans, listed_concepts, pieces_of
-from ..matching.mentions.gold_facts import gold_facts
+from ..mentions import gold_ids, gold_spans, listed_concepts, pieces_of
+from ..mentions.gold_facts import gold_facts
 from ..terminology import Terminology
 from ..terminology.conventions import conventions_of
 from ..text.flags import ABSENT, PRESENT

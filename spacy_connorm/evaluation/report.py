@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ConnormError
-from ..matching.mentions import NIL
+from ..mentions import NIL
 from ..util.chance import p_value
 from .diagnosis import reliability
 from .outcome import Outcome

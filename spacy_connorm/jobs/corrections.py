@@ -15,7 +15,7 @@ from ..io.sheets import Sheet, check_id, header_key, open_sheets
 from ..io.sheets.cells import FAILED_FORMULA
 from ..io.sheets.reading import QUOTING_ADVICE
 from ..lang import ENGLISH
-from ..matching.mentions import NIL
+from ..mentions import NIL
 from ..pipeline.loading import find_normalizer
 from ..terminology import Terminology
 from ..text.flags import HISTORICAL, PRESENT, STATUSES

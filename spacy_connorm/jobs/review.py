@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span
 
 from ..lang import ENGLISH
 from ..linking.finding import read
-from ..matching.mentions import NIL
+from ..mentions import NIL
 from ..pipeline import ConceptNormalizer
 from ..terminology.presets import DRUG, PROBLEM
 from ..text.flags import (

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ..errors import ConnormError
 from ..linking.finding import read, register_extensions
-from ..matching.mentions import select_spans
+from ..mentions import select_spans
 from ..pipeline.loading import find_normalizer
 from ..terminology import Terminology
 from ..util.options import as_list

@@ -10,8 +10,8 @@ import numpy as np
 from ..index.records import Answer
 from ..index.view import NOTHING_HIDDEN
 from ..matching.candidates import Query
-from ..matching.mentions import Mention
 from ..matching.spotting.types import clinical_conventions
+from ..mentions import Mention
 from ..ranking.ranker import types_of
 from ..ranking.shortlist import Evidence, Shortlist
 from ..ranking.verdict import Option, Verdict

@@ -9,8 +9,8 @@ from operator import attrgetter
 from ..coding import Choice
 from ..context import Assessor, Target
 from ..matching.candidates import Query
-from ..matching.mentions import Mention
-from ..matching.mentions.mention import Setting
+from ..mentions import Mention
+from ..mentions.mention import Setting
 from ..ranking.verdict import Option, Verdict
 from ..terminology import NameKind
 from ..text import Text

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..lang import Modifier
 from ..matching.candidates import Answer, CandidateList, Name, Query
 from ..matching.candidates.contradictions import contradicts
-from ..matching.mentions import Mention
+from ..mentions import Mention
 from ..ranking.features.names import group_of
 from ..ranking.verdict import Verdict
 from .cache import Cache

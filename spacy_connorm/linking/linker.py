@@ -17,8 +17,8 @@ from ..index.view import NOTHING_HIDDEN, Hidden
 from ..lang import LanguageRules
 from ..matching.candidates import Query, Sieve
 from ..matching.candidates.stages.dense import Dense, Subword, VectorSearch
-from ..matching.mentions import Mention
 from ..matching.spotting.types import clinical_conventions
+from ..mentions import Mention
 from ..models.encoder import DEFAULT_ENCODER, Encoder, NameEncoder
 from ..models.transformer import BACKENDS, quantized_state, use_backend
 from ..ranking import Decision, Ranker

@@ -9,10 +9,10 @@ from ..errors import ConnormError
 from ..index.records import Answer
 from ..index.view import NOTHING_HIDDEN, Hidden
 from ..matching.candidates import CandidateList, Query
-from ..matching.mentions import Mention
 from ..matching.readings.composites import splits_to_try
 from ..matching.readings.expand import expand
 from ..matching.readings.reading import Reading
+from ..mentions import Mention
 from ..ranking.features.composites import add_composite
 from ..ranking.features.document import DocumentLinks
 from ..ranking.features.encoder import read_context, second_opinion

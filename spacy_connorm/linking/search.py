@@ -9,8 +9,8 @@ import numpy as np
 
 from ..context.reader import Reader
 from ..index.view import Hidden
-from ..matching.mentions import Mention, Place
 from ..matching.spotting.types import clinical_conventions, clinical_type
+from ..mentions import Mention, Place
 from ..ranking.softmax import Table
 from ..text import Text
 from ..text.edited import Offsets

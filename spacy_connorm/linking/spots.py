@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..index.view import Hidden, View
-from ..matching.mentions import Place
 from ..matching.spotting.contenders import Choice, Pieces
 from ..matching.spotting.extents import end_of_order, with_bracket
 from ..matching.spotting.literal import longest_names
 from ..matching.spotting.passages import in_steps
 from ..matching.spotting.types import clinical_type
+from ..mentions import Place
 from ..terminology import Terminology
 from ..text import Text
 from ..text.edited import Offsets

@@ -12,7 +12,7 @@ from ..errors import ConnormError
 from ..index.dictionary import Dictionary
 from ..matching.candidates.query import Query
 from ..matching.candidates.records import Annotation, Proposal
-from ..matching.mentions import Mention
+from ..mentions import Mention
 from ..models.transformer import limit_threads_after_fork
 from ..util.arrays import hash_string, hash_strings
 from ..util.storage import State

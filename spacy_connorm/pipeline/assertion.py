@@ -15,8 +15,8 @@ from ..errors import ConnormError
 from ..evaluation.facts import Pair, fact_scores, gold_facts_of, read_at
 from ..lang import language_rules
 from ..linking.finding import UNLINKED_KEY, register_extensions
-from ..matching.mentions import select_spans
-from ..matching.mentions.gold_facts import has_gold_facts
+from ..mentions import select_spans
+from ..mentions.gold_facts import has_gold_facts
 from ..text import Text
 from ..text.flags import FLAGS
 from ..text.phrase_tables import DEFAULT_TABLE, TableSource

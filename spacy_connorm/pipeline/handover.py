@@ -7,7 +7,7 @@ from spacy.tokens import Doc, Span
 
 from ..linking.finding import register_extensions, write
 from ..linking.result import Link
-from ..matching.mentions import NIL
+from ..mentions import NIL
 
 # Not registered: only the normalizer reads it.
 _HANDED_OVER = "connorm_found"

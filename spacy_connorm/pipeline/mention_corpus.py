@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Corpus, Example
 
-from ..matching.mentions.spans import piece_spans
+from ..mentions.spans import piece_spans
 from .loading import find_normalizer
 
 _CONTEXT_TOKENS = 10

@@ -24,7 +24,7 @@ from ..linking.linker import Linker
 from ..linking.result import Link
 from ..linking.search import NoteSearch
 from ..linking.spots import joined
-from ..matching.mentions import (
+from ..mentions import (
     Mention,
     Place,
     gold_ids,
@@ -33,7 +33,7 @@ from ..matching.mentions import (
     read_mention,
     select_spans,
 )
-from ..matching.mentions.spans import with_nesting
+from ..mentions.spans import with_nesting
 from ..terminology import NameKind, Terminology, TerminologySource, load_terminology
 from ..text import Text
 from ..text.abbreviations import Abbreviations, from_scispacy

@@ -11,7 +11,7 @@ from spacy.training import Example
 from ..errors import ConnormError
 from ..linking.finding import UNLINKED_KEY, register_extensions, write
 from ..linking.search import Linked
-from ..matching.mentions import NIL, Place, gold_ids, gold_spans, listed_concepts
+from ..mentions import NIL, Place, gold_ids, gold_spans, listed_concepts
 from ..text import Text
 from ..training.finding import AnnotatedNote
 from .handover import hand_over

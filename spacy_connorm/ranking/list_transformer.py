@@ -16,7 +16,7 @@ from thinc.types import Floats2d
 
 from ..index.dense.subword import SubwordEncoder
 from ..lang import ENGLISH
-from ..matching.mentions import Mention
+from ..mentions import Mention
 from ..models import ranker, subword
 from ..models.ranker import AROUND, WORDS_AROUND, Inputs, RankerNetwork
 from ..models.transformer import limit_threads_after_fork

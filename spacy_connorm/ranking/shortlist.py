@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..matching.mentions import Mention
+from ..mentions import Mention
 
 
 class Evidence(NamedTuple):

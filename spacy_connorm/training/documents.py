@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..index.dictionary import Dictionary
 from ..matching.candidates import Annotation
-from ..matching.mentions import Mention
+from ..mentions import Mention
 from ..util.arrays import hash_string
 
 

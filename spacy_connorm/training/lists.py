@@ -10,7 +10,7 @@ from ..index.records import Answer
 from ..linking.linker import Linker
 from ..linking.passes import generate, score
 from ..matching.candidates import Annotation, CandidateList, Hidden, Query
-from ..matching.mentions import Mention
+from ..mentions import Mention
 from ..ranking.decision import Labelled
 from ..terminology import NameKind
 

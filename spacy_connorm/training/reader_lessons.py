@@ -11,7 +11,7 @@ from ..context.cue_rules import CueRules
 from ..context.pairs import ATTRIBUTES, Pairs, near_pairs
 from ..context.reader import TYPES
 from ..context.tokens import Tokens
-from ..matching.mentions.gold_facts import GoldFacts
+from ..mentions.gold_facts import GoldFacts
 from ..terminology.kinds import is_finding
 from ..text import Text
 from ..text.edited import Offsets

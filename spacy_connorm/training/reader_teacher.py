@@ -9,7 +9,7 @@ from thinc.api import Optimizer
 
 from ..context.reader import network_sizes
 from ..context.tables import ContextTables
-from ..matching.mentions.gold_facts import gold_facts, has_gold_facts
+from ..mentions.gold_facts import gold_facts, has_gold_facts
 from ..models.reader import ReaderNetwork
 from ..text import Text
 from ..text.shorthand import Shorthand

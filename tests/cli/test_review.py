@@ -7,7 +7,7 @@ from openpyxl import load_workbook
 
 from spacy_connorm.corpora import read_docs
 from spacy_connorm.jobs.review import with_examples
-from spacy_connorm.matching.mentions.gold_facts import gold_facts
+from spacy_connorm.mentions.gold_facts import gold_facts
 
 
 @pytest.fixture

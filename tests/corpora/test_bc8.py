@@ -5,7 +5,7 @@ import spacy
 
 from spacy_connorm import ConnormError
 from spacy_connorm.corpora import AnnotatedText, GoldSpan, read_corpus, to_docs
-from spacy_connorm.matching.mentions import gold_ids, gold_spans
+from spacy_connorm.mentions import gold_ids, gold_spans
 
 HEADER = "StringID\tParticipantCount\tText\tTerm\tNegated\tSpans\n"
 EARS = 'EARS: "low" and cupped, no pits'

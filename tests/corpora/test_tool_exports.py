@@ -11,7 +11,7 @@ from spacy.tokens import DocBin
 from spacy_connorm import ConnormError
 from spacy_connorm.corpora import read_corpus, to_docs
 from spacy_connorm.io.sheets import write_sheet
-from spacy_connorm.matching.mentions.gold_facts import gold_facts
+from spacy_connorm.mentions.gold_facts import gold_facts
 
 NOTE = "Bad flu and a cold"
 FLU, COLD = {"start": 4, "end": 7}, {"start": 14, "end": 18}

@@ -6,7 +6,7 @@ from spacy.tokens import Span
 from spacy.training import Corpus
 
 from spacy_connorm.corpora import AnnotatedText, GoldSpan, to_docs, write_docs
-from spacy_connorm.matching.mentions import gold_spans, list_concepts, listed_concepts, pieces_of
+from spacy_connorm.mentions import gold_spans, list_concepts, listed_concepts, pieces_of
 
 NLP = spacy.blank("en")
 HAIR = AnnotatedText(

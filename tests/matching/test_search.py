@@ -13,7 +13,7 @@ from spacy_connorm.matching.candidates import Candidate, CandidateList
 from spacy_connorm.matching.candidates.contradictions import contradicts
 from spacy_connorm.matching.candidates.nearest import nearest_names
 from spacy_connorm.matching.candidates.screening import drop_contradictions
-from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.mentions import Mention
 
 
 def linker_of(tmp_path, concepts):

@@ -6,7 +6,7 @@ from helpers import examples, link, marked, normalizer, pipeline, write
 
 from spacy_connorm import ConnormError
 from spacy_connorm.io.sheets import write_sheet
-from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.mentions import Mention
 from spacy_connorm.ranking.shortlist import Shortlist
 
 NEWER = """id,name,alt_ids,synonyms

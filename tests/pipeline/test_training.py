@@ -12,7 +12,7 @@ from thinc.api import Config
 
 from spacy_connorm import ConnormError
 from spacy_connorm.corpora import write_docs
-from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.mentions import Mention
 from spacy_connorm.ranking.shortlist import Shortlist
 
 PREFIX = "components.concept_normalizer"

@@ -4,9 +4,9 @@ import pytest
 from helpers import link, links, marked, normalizer, pipeline, write
 
 from spacy_connorm.lang import ENGLISH
-from spacy_connorm.matching.mentions import Mention
-from spacy_connorm.matching.mentions.coordination import splits
 from spacy_connorm.matching.readings.expand import expand
+from spacy_connorm.mentions import Mention
+from spacy_connorm.mentions.coordination import splits
 from spacy_connorm.ranking.weights import READING_PRIORS
 from spacy_connorm.training.lists import generate_lists
 

@@ -7,7 +7,7 @@ import pytest
 import spacy
 from helpers import SITES, examples, link, normalizer, pipeline, site_docs, write
 
-from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.mentions import Mention
 from spacy_connorm.ranking.features.names import group_of
 from spacy_connorm.ranking.weights import FOLDER, HAND_SET
 from spacy_connorm.training.lists import generate_lists

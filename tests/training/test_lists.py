@@ -4,7 +4,7 @@ from transformers import AutoTokenizer
 
 from spacy_connorm.linking.cache import Cache
 from spacy_connorm.matching.candidates import Annotation
-from spacy_connorm.matching.mentions import Mention
+from spacy_connorm.mentions import Mention
 from spacy_connorm.models.transformer import tokenize
 from spacy_connorm.ranking.cross_encoder import build_cross_encoder
 from spacy_connorm.ranking.ranker import synonyms

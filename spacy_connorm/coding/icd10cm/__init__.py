@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from ...matching.mentions.mention import Setting
+from ...mentions.mention import Setting
 from ...terminology import Terminology
 from ...text.flags import ALLERGY, FAMILY, RESOLVED
 from ..base import Choice, NoteCoder

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ...lang.en import icd10cm as english
-from ...matching.mentions.mention import Setting
+from ...mentions.mention import Setting
 from ...text.flags import FAMILY, PRESENT, RESOLVED
 from ..base import Choice
 from .book import Book

@@ -5,7 +5,7 @@ from functools import cache
 
 from ...lang.en import icd10cm as english
 from ...lang.lexicon import Wordings
-from ...matching.mentions.mention import Setting
+from ...mentions.mention import Setting
 from .coder import Coded, Coder
 from .ranges import is_in
 from .statuses import by_status, drug_code, without_cues

@@ -8,7 +8,7 @@ from ...context.marks import Stretch, find_marks
 from ...context.tables import shipped_tables
 from ...lang import ENGLISH
 from ...lang.en import icd10cm as english
-from ...matching.mentions.mention import Setting
+from ...mentions.mention import Setting
 from ...terminology.conventions.icd10cm import is_chronic
 from ...text.flags import ALLERGY, FAMILY, HISTORICAL, NEGATED, PRESENT, RESOLVED, UNCERTAIN
 from .coder import Coded, Coder

@@ -5,7 +5,7 @@ from itertools import product, takewhile
 
 from ...lang import ENGLISH
 from ...lang.en import icd10cm as english
-from ...matching.mentions.mention import Setting
+from ...mentions.mention import Setting
 from .coder import Coded, Coder
 from .parts import with_its_organism
 from .ranges import is_in

@@ -5,8 +5,8 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from ...lang import LanguageRules
-from ..mentions import Mention
-from ..mentions.coordination import splits
+from ...mentions import Mention
+from ...mentions.coordination import splits
 
 # What a claim is about, such as ("number", "type"), and the values that a name gives it.
 Claims = dict[tuple[str, str], set[str]]

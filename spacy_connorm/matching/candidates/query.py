@@ -3,7 +3,7 @@ from rapidfuzz import fuzz
 from ...index.dictionary import Dictionary
 from ...index.records import Answer, Name
 from ...index.view import NOTHING_HIDDEN, Hidden, View
-from ..mentions import Mention
+from ...mentions import Mention
 
 
 class Query(View):

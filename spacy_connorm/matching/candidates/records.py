@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...index.records import Answer, Name
+from ...mentions import Mention
 from ...util.segments import owners_of
-from ..mentions import Mention
 from .query import Query
 
 

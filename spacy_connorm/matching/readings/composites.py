@@ -2,8 +2,8 @@
 
 from functools import cache
 
+from ...mentions.coordination import Split, splits
 from ..candidates import CandidateList
-from ..mentions.coordination import Split, splits
 
 
 def splits_to_try(item: CandidateList) -> list[Split]:

@@ -2,9 +2,9 @@
 
 from ...index.dictionary import Dictionary
 from ...index.records import Name
+from ...mentions import Mention
 from ..candidates.nearest import nearest_names
 from ..candidates.query import Query
-from ..mentions import Mention
 
 
 def with_bracket(text: str, start: int, end: int) -> int:

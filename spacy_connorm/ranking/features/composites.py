@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from ...matching.candidates import Candidate, CandidateList, Name
-from ...matching.mentions.coordination import Split
+from ...mentions.coordination import Split
 from ...terminology import NameKind
 from ..verdict import Option, Verdict
 

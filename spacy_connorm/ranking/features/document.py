@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from ...matching.candidates import Answer
-from ...matching.mentions import Mention
+from ...mentions import Mention
 from ...terminology import Terminology
 from ...text.abbreviations import Abbreviations, spells, undefined_short_forms
 from ..softmax import Features, Table

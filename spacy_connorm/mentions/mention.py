@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ...lang import ENGLISH, LanguageRules
-from ...text.capitals import in_capitals
-from ...text.flags import PRESENT
-from ...text.markup import blank_placeholders
+from ..lang import ENGLISH, LanguageRules
+from ..text.capitals import in_capitals
+from ..text.flags import PRESENT
+from ..text.markup import blank_placeholders
 
 
 class Setting(NamedTuple):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
 
-from ...text import Text
-from ...text.abbreviations import Abbreviations
-from ...text.capitals import in_capitals
-from ...text.edited import Offsets
+from ..text import Text
+from ..text.abbreviations import Abbreviations
+from ..text.capitals import in_capitals
+from ..text.edited import Offsets
 from .mention import Mention
 
 _CHARACTERS_PER_WORD = 15

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
 
-from ...text.edited import Offsets
-from ...text.flags import HISTORICAL
+from ..text.edited import Offsets
+from ..text.flags import HISTORICAL
 
 # Its spans are mentions, labelled with a status or as historical.
 STATUS_KEY = "status"

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ...lang import LanguageRules
+from ..lang import LanguageRules
 
 # Not the slash of "120/80", "mg/dL" or "h/o".
 _SLASH = r"(?<=[^\W\d]{3})/(?=[^\W\d]{2})|(?<=[^\W\d]{2})/(?=[^\W\d]{3})|(?<=[A-Z]{2})/(?=[A-Z]{2})"
