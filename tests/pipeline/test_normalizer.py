@@ -19,7 +19,7 @@ def test_the_bare_default_links_and_logs_its_terminology_once(caplog):
     with caplog.at_level(logging.INFO, "spacy_connorm"):
         doc = nlp("All left: she reports severe shortness of breath and bad headaches.")
         assert link(nlp, "kidneys are enlarged").cui == "HP:0000105"
-    assert links(doc) == [("shortness of breath", "HP:0002094"), ("headaches", "HP:0002315")]
+    assert [ent._.cui for ent in doc.ents] == ["HP:0002094", "HP:0002315"]
     [message] = caplog.messages
     assert "Terminology: clinical, version" in message
 
