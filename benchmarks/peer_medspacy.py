@@ -55,7 +55,7 @@ def main(data: Path, sentences: str = "medspacy_pyrush", repeats: int = 3):
     hpo = load_terminology("hpo")
     nlp = build(hpo, sentences)
 
-    texts, runs = read_notes(data / "notes"), []
+    texts, runs = read_notes(data), []
     for _ in range(repeats):
         # Each run starts with an empty cache of words.
         nlp.tokenizer = spacy.blank("en", vocab=nlp.vocab).tokenizer

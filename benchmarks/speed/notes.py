@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import median
 
 import spacy
+import srsly
 import typer
 from scale import documents, gigabytes
-from whole_notes import read_notes
 
 from spacy_connorm.jobs.note import Note
 from spacy_connorm.jobs.records import mention_records
@@ -30,7 +30,8 @@ def private_gigabytes(process):
 
 @app.command(hidden=True)
 def once(pipeline: Path, notes: Path, copies: int, how: str, processes: int):
-    texts = read_notes(notes) * copies
+    paths = sorted(notes.glob("*.jsonl.gz"))
+    texts = [row["text"] for path in paths for row in srsly.read_gzip_jsonl(path)] * copies
     nlp, private = spacy.load(pipeline), 0.0
     find_normalizer(nlp).warm_up()
     if how == "nlp.pipe":

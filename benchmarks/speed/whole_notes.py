@@ -1,12 +1,11 @@
 """What the three components cost on real notes, as a multiple of spaCy's tokenizer.
 
-    python benchmarks/speed/whole_notes.py NOTES
+    python benchmarks/speed/whole_notes.py DATA
 
-NOTES holds files named *.jsonl.gz, with a note in each record's `text`. Each run is a new process
-with one thread, so no word of the notes is in a cache, the tokenizer's included.
+It takes 300 notes of MTSamples from DATA, which labels/README.md describes. Each run is a new
+process with one thread, so no word of the notes is in a cache, the tokenizer's included.
 """
 
-import gzip
 import json
 import os
 import subprocess
@@ -19,25 +18,24 @@ import typer
 
 from spacy_connorm.pipeline.loading import find_normalizer, new_pipeline
 
+sys.path.append(str(Path(__file__).parents[2] / "scripts"))
+from labelled_notes import texts_in  # noqa: E402
+
+NOTES = 300
 PIPELINES = {
     "Clinical": {},
-    "Clinical, no ranker": {"model": None},
     "HPO": {"terminology": "hpo"},
-    "HPO, dictionary spotter and no encoder": {"terminology": "hpo", "encoder": None},
 }
 
 
-def read_notes(folder):
-    texts = []
-    for path in sorted(folder.glob("*.jsonl.gz")):
-        with gzip.open(path, "rt", encoding="utf-8") as file:
-            texts += [json.loads(line)["text"] for line in file]
-    return texts
+def read_notes(data):
+    """Evenly spread over the sample numbers, and so over the specialties."""
+    texts = [text for key, text in sorted(texts_in(data).items()) if key.startswith("mtsamples")]
+    return texts[:: len(texts) // NOTES][:NOTES]
 
 
 def ready_pipeline(title):
     nlp = new_pipeline(PIPELINES[title])
-    nlp.get_pipe("concept_spotter").method = "dictionary" if "dictionary" in title else None
     find_normalizer(nlp).warm_up()
     nlp("No fever.")
     return nlp
@@ -55,14 +53,14 @@ def seconds_of_each(nlp, texts):
     return sum(map(len, docs)), seconds
 
 
-def main(notes: Path, repeats: int = 3, once: str = typer.Option(None, hidden=True)):
+def main(data: Path, repeats: int = 3, once: str = typer.Option(None, hidden=True)):
     if once:
-        print(json.dumps(seconds_of_each(ready_pipeline(once), read_notes(notes))))
+        print(json.dumps(seconds_of_each(ready_pipeline(once), read_notes(data))))
         return
     print("| Pipeline | Spotter | Normalizer | Assertion | All three | Tokens a second |")
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     for title in PIPELINES:
-        command = [sys.executable, __file__, notes, "--once", title]
+        command = [sys.executable, __file__, data, "--once", title]
         runs = [
             json.loads(subprocess.check_output(command, env=environment)) for _ in range(repeats)
         ]
