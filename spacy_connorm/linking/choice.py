@@ -13,6 +13,7 @@ import numpy as np
 from ..context.reader import TYPES, Reading
 from ..ranking.softmax import Features, Table
 from ..terminology import Terminology
+from ..terminology.presets import PROBLEM
 from ..text import Text
 from ..text.edited import Offsets
 from .result import Link
@@ -21,6 +22,8 @@ from .spots import Spot
 _SUREST = 0.9999
 # A span of the reader is shown as unlinked if it is this likely to be a mention.
 _SURE_ENOUGH = 0.7
+# Of its spans on the dev notes.
+_READERS_PRECISION = 0.95
 
 
 class Entrant(NamedTuple):
@@ -49,6 +52,22 @@ def with_readers_spans(
         if is_new and not closed[start:end].any() and kind in (types or TYPES):
             joined.append(Spot(start, end, ((start, end),), words, 0.0, (), kind))
     return sorted(joined)
+
+
+def vouched_for(spots: Sequence[Spot], reading: Reading, note: Text) -> Iterator[Spot]:
+    """A spelled name is as sure as the reader is that it is a mention, unless it is a problem.
+
+    The shipped finder has learned only from problems, and doubts whatever else it meets.
+    """
+    sureness = {
+        reading.offsets((first, end)): 1 - reading.chances[first:end, 0].max().item()
+        for first, end, kind in reading.mentions.tolist()
+        if TYPES[kind] != PROBLEM
+    }
+    for spot in spots:
+        is_spelled = spot.words == note.plain[spot.start : spot.end]
+        score = _READERS_PRECISION * sureness.get(spot[:2], 0.0) * is_spelled
+        yield spot._replace(score=max(spot.score, round(score, 4)))
 
 
 def is_wrapped(spot: Spot, note: Text) -> bool:

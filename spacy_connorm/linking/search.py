@@ -15,7 +15,7 @@ from ..ranking.softmax import Table
 from ..text import Text
 from ..text.edited import Offsets
 from .cache import Cache
-from .choice import Entrant, choice_features, choose, is_wrapped, with_readers_spans
+from .choice import Entrant, choice_features, choose, is_wrapped, vouched_for, with_readers_spans
 from .coded_spots import coded_spots
 from .linker import Linker
 from .passes import run
@@ -78,9 +78,7 @@ class NoteSearch:
                 list(self._chosen(note, *own))
                 for note, own in zip(notes, self.entrants(notes, taken), strict=True)
             ]
-        spots = find_spots(
-            self.linker, notes, taken, self.types, self._bar(self.linker.finder.model.bar)
-        )
+        spots = self._spots(notes, taken)
         if is_coded := self.linker.note_coder is not None:
             spots = coded_spots(self.linker, self.reader, notes, taken, spots)
         return [
@@ -90,6 +88,18 @@ class NoteSearch:
                 if own.link.cuis or not is_coded
             ]
             for note, entrants in zip(notes, self._with_links(notes, spots, ()), strict=True)
+        ]
+
+    def _spots(self, notes: Sequence[Text], taken: Sequence[Sequence[Offsets]]) -> list[list[Spot]]:
+        """Until a user trains the finder, the reader vouches for drugs, tests and procedures."""
+        model = self.linker.finder.model
+        bar = self._bar(model.bar)
+        if self.reader is None or len(model.tallies) or self.linker.note_coder:
+            return find_spots(self.linker, notes, taken, self.types, bar)
+        found = find_spots(self.linker, notes, taken, self.types, _LOWEST_BAR)
+        return [
+            [spot for spot in vouched_for(spots, reading, note) if spot.score >= bar]
+            for spots, reading, note in zip(found, self.reader.read(notes), notes, strict=True)
         ]
 
     def entrants(

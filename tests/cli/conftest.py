@@ -111,7 +111,8 @@ def clinic(tmp_path_factory):
     """A pipeline that reads "Lantus {stopped;dose=10 mg}. Gout {present;historical}."."""
     folder = tmp_path_factory.mktemp("clinic")
     config = {"terminology": str(write(folder / "clinic.csv", CLINIC_TERMS)), "encoder": None}
-    nlp = new_pipeline(config)
+    nlp = new_pipeline(config, spotter=False)
+    nlp.add_pipe("concept_spotter", config={"method": "dictionary"}, first=True)
     nlp.add_pipe("stated_facts")
     nlp.to_disk(folder / "pipeline")
     return folder / "pipeline"

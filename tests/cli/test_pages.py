@@ -35,7 +35,7 @@ def browser():
 @pytest.fixture
 def saved(tmp_path):
     table = write(tmp_path / "t.csv", TERMS + f"""<i>,"{MARKUP}"" onclick=""x",Symptom,,fever\n""")
-    pipeline(table, spotter=True).to_disk(tmp_path / "pipeline")
+    pipeline(table, spotter="dictionary").to_disk(tmp_path / "pipeline")
     return tmp_path / "pipeline"
 
 

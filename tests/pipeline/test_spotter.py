@@ -112,3 +112,10 @@ def test_it_chooses_among_normalizers(nlp, sites):
         nlp("pain")
     nlp.replace_pipe("concept_spotter", "concept_spotter", config={"normalizer": "sites"})
     assert [ent.text for ent in nlp("pain, lung atrophy").ents] == ["lung atrophy"]
+
+
+def test_the_drugs_and_tests_of_a_users_terminology_are_found(tmp_path):
+    names = ["Lantus", "warfarin", "glucose", "lipase", "colonoscopy"]
+    table = write(tmp_path / "t.csv", "id,name\n" + "".join(f"{n},{n}\n" for n in names))
+    text = "Takes Lantus daily. Stopped warfarin. Glucose 200, lipase 40. Had a colonoscopy."
+    assert [ent._.cui for ent in pipeline(table, spotter=True)(text).ents] == names
