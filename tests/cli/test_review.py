@@ -123,7 +123,7 @@ def test_a_correction_typed_over_the_link_is_not_passed_over(connorm, saved, tmp
 
 
 def test_a_doubtful_status_is_listed_and_its_correction_is_training_data(connorm, clinic, tmp_path):
-    note = "Gout {}. " * 30 + "Lantus {dose=5 U}. Warfarin {present;doubted}. Zorbitis {}."
+    note = "Gout {}. " * 3 + "Lantus {dose=5 U}. Warfarin {present;doubted}. Zorbitis {}."
     assert connorm("review", note, "-p", clinic, "-o", sheet := tmp_path / "r.csv").ok
     header, *rows = csv.reader(sheet.read_text("utf-8-sig").splitlines())
     [status] = [row for row in rows if "status" in row[3]]
