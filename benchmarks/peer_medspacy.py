@@ -15,11 +15,11 @@ import typer
 from loguru import logger
 from medspacy.ner import TargetRule
 from raw_text import gold_docs, print_rows
-from spacy_connorm.pipeline.extensions import register_extensions
 from speed.whole_notes import read_notes
 
 from spacy_connorm import load_terminology
 from spacy_connorm.evaluation import Judge, raw_text_report
+from spacy_connorm.linking.finding import register_extensions
 from spacy_connorm.mentions import gold_spans
 
 PHENOTYPIC_ABNORMALITY = "HP:0000118"

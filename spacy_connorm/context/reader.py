@@ -10,6 +10,7 @@ import torch
 from spacy.util import minibatch
 
 from ..models.reader import SHIPPED, ReaderNetwork, Sizes
+from ..models.transformer import limit_threads_after_fork
 from ..text import Text
 from ..text.edited import Offsets
 from ..text.flags import FLAGS, STATUSES
@@ -62,6 +63,7 @@ class Reader:
 
     @torch.inference_mode()
     def read_tokens(self, notes: Sequence[Tokens]) -> Iterator[Reading]:
+        limit_threads_after_fork()
         words, spelled = numbered([tokens.words for tokens in notes])
         # The last row is that of the padding.
         table = self.network.projection(torch.from_numpy(word_vectors([*words, "\n"])))

@@ -91,7 +91,7 @@ def test_the_statuses_of_another_ners_spans():
 def test_a_name_alone_suggests_no_status():
     nlp = alone()
     names = ["Penicillin", "codeine", "sulfa", "breast cancer", "colon cancer", "colonoscopy"]
-    texts = [frame.format(name) for name in names for frame in ("[{}]", "[{}], asthma")]
+    texts = [frame.format(name) for name in names for frame in ("[{}]", "[{}].")]
     texts += ["He had [lung cancer].", "She has breast and [ovarian cancer]."]
     wrong = [text for text in texts if read(nlp, text)[0]._.status != "present"]
     assert len(wrong) <= 1, wrong

@@ -5,7 +5,6 @@ import spacy
 from helpers import examples, marked, normalizer, pipeline, write
 from spacy.tokens import Span
 from spacy.training import Example
-from spacy_connorm.pipeline.extensions import register_extensions
 
 from spacy_connorm import load_terminology
 from spacy_connorm.corpora import AnnotatedText, GoldSpan, to_docs
@@ -19,6 +18,7 @@ from spacy_connorm.evaluation import (
     scored_spans,
 )
 from spacy_connorm.evaluation.raw_report import Mistake, mistakes
+from spacy_connorm.linking.finding import register_extensions
 
 NLP = spacy.blank("en")
 SPANS = scored_spans(None, None)
