@@ -31,7 +31,7 @@ def pieces(doc):
         ("fever\\par", "fever"),
         ("\ufeffasthma", "asthma"),
         ("has \u200basthma\u200b today", "asthma"),
-        ("😷 fever\u200bcough", "fever cough"),
+        ("😷 asthma\u200banemia", "asthma anemia"),
     ],
 )
 def test_punctuation_markup_and_invisible_characters_hide_nothing(hpo, text, words):

@@ -55,7 +55,8 @@ def test_it_searches_by_meaning_and_the_dictionary_alone_does_not(tmp_path):
     table = write(tmp_path / "t.csv", "id,name\n1,Hepatomegaly\n2,Epistaxis\n3,Pruritus\n")
     texts = ["enlarged liver", "nosebleed", "itching"]
     assert [x.cui for x in normalizer(by_meaning(table)).normalize(texts)] == ["1", "2", "3"]
-    assert [x.cui for x in normalizer(pipeline(table)).normalize(texts)] == [None] * 3
+    # The other two are in the table of lay wordings.
+    assert [x.cui for x in normalizer(pipeline(table)).normalize(texts)] == [None, "2", "3"]
 
 
 @pytest.mark.slow
