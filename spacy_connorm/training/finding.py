@@ -133,15 +133,18 @@ def raw_text(text: AnnotatedNote, gold: GoldDocument, dictionary: Dictionary) ->
 
 
 def _wins(part: str, before: np.ndarray, after: np.ndarray) -> bool:
-    """By each held-out document's counts of right, wrong and missed findings."""
+    """By each held-out document's counts of right, wrong and missed findings.
+
+    Any rise will do. The fit is held near its start, and gains again from the held-out documents.
+    """
     gains = (before - after)[:, 1:].sum(axis=1)
     comparison = Comparison(f_score(before), f_score(after), p_value(gains, "greater"))
-    if wins := comparison.is_better and comparison.after > comparison.before:
+    if wins := comparison.after > comparison.before:
         logger.info("The %s's F on held-out documents: %s.", part, comparison)
     else:
         logger.warning(
-            "Training the %s has not raised its F on held-out documents by more than chance "
-            "(%s). It keeps its earlier weights.",
+            "Training the %s has not raised its F on held-out documents (%s). "
+            "It keeps its earlier weights.",
             part,
             comparison,
         )

@@ -125,6 +125,6 @@ def test_a_finder_that_does_not_win_keeps_its_weights(sites, caplog):
     with caplog.at_level(logging.WARNING, "spacy_connorm"):
         nlp.initialize(lambda: examples(nlp, notes(ORGANS, is_coded=True)))
         assert found(nlp, NOTE) == ["liver atrophy", "lung infection"]
-    assert "has not raised its F on held-out documents by more than chance" in caplog.text
+    assert "has not raised its F on held-out documents" in caplog.text
     shipped = FinderModel.read(FINDER.read_bytes())
     assert normalizer(nlp).linker.finder.model.weights() == shipped.weights()
