@@ -180,7 +180,8 @@ def choose(
     The finder's spots go together, even where they share words.
     """
     rivals: list[list[int]] = [[] for _ in entrants]
-    for row, other in overlapping(entrants):
+    pairs = list(overlapping(entrants))
+    for row, other in pairs:
         ours, theirs = entrants[row], entrants[other]
         is_alike = ours.link.cui == theirs.link.cui or not (ours.spot.score and theirs.spot.score)
         rivals[row] += [other] * is_alike
@@ -188,7 +189,7 @@ def choose(
     for row in np.argsort(-scores, kind="stable").tolist():
         if entrants[row].link.cuis and scores[row] >= bar and chosen.isdisjoint(rivals[row]):
             chosen.add(row)
-    taken = chosen | {other for row, other in overlapping(entrants) if row in chosen}
+    taken = chosen | {other for row, other in pairs if row in chosen}
     likely = rows.values[:, rows.names.index("is_mention")] >= _log_odds(_SURE_ENOUGH)
     unlinked = []
     for row in np.argsort([own.spot.score for own in entrants], kind="stable").tolist():

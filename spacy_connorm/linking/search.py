@@ -139,9 +139,9 @@ class NoteSearch:
         if not entrants:
             return
         model = self.linker.finder.choice
-        scores = model.scores(rows)
+        scores, unread = model.scores(rows), self._unread.concepts
         for row, (spot, link) in enumerate(entrants):
-            is_unread = link.cui in self._unread.concepts or is_wrapped(spot, note)
+            is_unread = link.cui in unread or is_wrapped(spot, note)
             if spot.score == 1 or (spot.score and is_unread):
                 scores[row] = spot.score * link.score
             elif spot.type == DRUG and spot.words.isalpha() and link.source in _BY_LIKENESS:

@@ -1,19 +1,17 @@
 """What the reader and a known wording settle, so that the slow searches run only in doubt."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..context.reader import Reading
 from ..index.dictionary import Dictionary
-from ..lang import LanguageRules
 from ..terminology import NameKind
 from ..terminology.presets import DRUG
 from ..text import Text
 from ..text.edited import Offsets
-from ..text.words import Break
+from ..text.words import Break, stems_of
 from .linker import Linker
 from .spots import Spot
 from .usage import is_in_use, only_name
@@ -97,10 +95,5 @@ def _unread_words(note: Text, unread: Unread) -> Iterator[int]:
         yield from note.words.starts[[stem in unread.stems for stem in stems]].tolist()
     for start, end, senses, is_defined in note.short_forms:
         is_new = is_defined or note.shorthand.has_own_senses(note.plain[start:end])
-        if is_new or not unread.stems.isdisjoint(_stems(" ".join(senses), rules)):
+        if is_new or not unread.stems.isdisjoint(stems_of(" ".join(senses), rules)):
             yield start
-
-
-@lru_cache(maxsize=5_000)
-def _stems(words: str, rules: LanguageRules) -> list[str]:
-    return rules.stems(rules.fold(words))

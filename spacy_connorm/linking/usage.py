@@ -23,7 +23,6 @@ TABLE = "usage.tsv"
 COLUMNS = ("wording", "type", "name", "notes", "needs_note")
 # As how many notes the verdict on a mention's words counts, and as how many more if it is sure.
 _PRIOR_NOTES, _SURE_NOTES = 0.3, 1.0
-_FEWEST_NOTES = 1
 _USERS_STAGES = ("added", "training")
 
 
@@ -70,7 +69,7 @@ def is_in_use(key: str, rules: LanguageRules) -> bool:
 def only_name(key: str, kind: str, rules: LanguageRules) -> str | None:
     """The standard name of a wording that has always meant one thing of this type."""
     senses = [own for own in _senses(rules).get(_stems(key, rules), ()) if own.type == kind]
-    return senses[0].name if len(senses) == 1 and senses[0].notes >= _FEWEST_NOTES else None
+    return senses[0].name if len(senses) == 1 else None
 
 
 def usage_of(linker: Linker, query: Query, is_in_note: bool) -> Usage:
@@ -130,6 +129,7 @@ def with_usage(query: Query, verdict: Verdict, usage: Usage) -> Verdict:
         )
         for answer, count in usage.counts.most_common()
     ]
-    sureness = verdict.answer(0.5)[1] * bool(verdict.answer(0.5)[0])
+    best = verdict.answer(0.5)
+    sureness = best[1] * bool(best[0])
     weights = [total, usage.others + _PRIOR_NOTES + _SURE_NOTES * sureness]
     return mix([Verdict(options, 0.0), verdict], weights)

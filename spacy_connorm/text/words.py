@@ -59,6 +59,12 @@ def read_words(text: str, sentences: Sequence[Sentence], rules: LanguageRules) -
     return Words(list(map(rules.stem, folded)), starts, ends, breaks)
 
 
+@lru_cache(maxsize=20_000)
+def stems_of(phrase: str, rules: LanguageRules) -> list[str]:
+    """The stems of a phrase that recurs, such as an abbreviation's sense."""
+    return rules.stems(rules.fold(phrase))
+
+
 def _is_bare(text: str, start: int, end: int, following: int) -> bool:
     """Whether only a line break follows a word, and the next line starts as if it went on."""
     is_alike = (

@@ -6,7 +6,6 @@ Each written word has a position, counted through the whole batch.
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import lru_cache
 from itertools import compress, count
 from typing import NamedTuple
 
@@ -14,10 +13,9 @@ import numpy as np
 
 from ...index.lexical.combined import CombinedIndex
 from ...index.lexical.words import WordTable
-from ...lang import LanguageRules
 from ...lang.lexicon import Wordings
 from ...lang.rules import CLAUSE_CLASSES
-from ...text.words import Break
+from ...text.words import Break, stems_of
 from ...util.arrays import numbered
 from ...util.segments import owners_of
 from .passages import Passage
@@ -120,7 +118,7 @@ class WordBatch:
             own = self._positions(start, end, first)
             for sense, share in list(senses.items())[:_SENSES] if own else ():
                 if share >= _LOWEST_SHARE:
-                    yield Sense(own[0], own[-1], _stems(sense, self.rules), origin, share)
+                    yield Sense(own[0], own[-1], stems_of(sense, self.rules), origin, share)
 
     def _joined(self, table: WordTable) -> Iterator[Sense]:
         """Words that may be one, as "up-slant" and "toe nail" are."""
@@ -133,7 +131,7 @@ class WordBatch:
                 text = self.passages[self.owners[at]].text
                 halves = "".join(text[self.starts[i] : self.ends[i]] for i in (at - 1, at))
                 if halves.isalpha():
-                    yield Sense(at - 1, at, _stems(halves, self.rules), Origin.COMPOUND)
+                    yield Sense(at - 1, at, stems_of(halves, self.rules), Origin.COMPOUND)
 
     def _classes(self) -> np.ndarray:
         known = self.rules.word_classes
@@ -187,8 +185,3 @@ class WordBatch:
             return True
         gap = self.passages[self.owners[at]].text[self.ends[at - 1] : self.starts[at]]
         return self.breaks[at] == Break.SENTENCE and ("\n" in gap or "|" in gap)
-
-
-@lru_cache(maxsize=20_000)
-def _stems(text: str, rules: LanguageRules) -> list[str]:
-    return rules.stems(rules.fold(text))
