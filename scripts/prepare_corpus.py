@@ -177,7 +177,21 @@ def medmentions(job):
 
 
 def notes(job):
-    """The model-labelled notes. A mention has an ID where its name is that of one concept."""
+    # The invented texts are short, and hold most of the rare statuses.
+    real = real_notes(job.data, "train")
+    train = [*real, *invented_notes() * 2, *neutral_notes(real)]
+    return with_concepts({"train": train, "dev": real_notes(job.data, "dev")})
+
+
+def notes_for_papers(job):
+    """Only real notes. Every twentieth chooses the step, and the dev notes are reported on."""
+    real = real_notes(job.data, "train")
+    train = [note for number, note in enumerate(real) if number % 20]
+    return with_concepts({"train": train, "dev": real[::20], "test": real_notes(job.data, "dev")})
+
+
+def with_concepts(splits):
+    """Model-labelled notes. A mention has an ID where its name is that of one concept."""
     terminology = load_terminology("clinical")
     names = StandardNames(terminology)
 
@@ -189,10 +203,6 @@ def notes(job):
             spans.append(GoldSpan(((start, end),), kind, ids, status, is_historical, attributes))
         return AnnotatedText(note.id, note.text, spans)
 
-    # The invented texts are short, and hold most of the rare statuses.
-    real = real_notes(job.data, "train")
-    splits = {"train": [*real, *invented_notes() * 2, *neutral_notes(real)]}
-    splits["dev"] = real_notes(job.data, "dev")
     return terminology, {split: map(annotated, own) for split, own in splits.items()}
 
 
@@ -214,6 +224,7 @@ CORPORA = {
     "twadr": lambda job: social_media(job, "twadr-l", "TwADR-L"),
     "medmentions": medmentions,
     "notes": notes,
+    "real_notes": notes_for_papers,
     "mcn": lambda job: licensed(
         job, "mcn", sources=sources(job, "RXNORM"), synonym_sources="level0"
     ),
