@@ -11,6 +11,7 @@ from spacy.util import minibatch
 
 from ..models.reader import SHIPPED, ReaderNetwork, Sizes
 from ..models.transformer import limit_threads_after_fork
+from ..terminology.presets import CLINICAL_TYPES
 from ..text import Text
 from ..text.edited import Offsets
 from ..text.flags import FLAGS, STATUSES
@@ -19,7 +20,6 @@ from ..util.segments import offsets_of, ranges
 from .pairs import ATTRIBUTES, FEATURE_COUNT, near_pairs
 from .tokens import Tokens, vector_width, word_vectors
 
-TYPES = ("problem", "drug", "procedure", "test")
 # A note is read in windows that depend on nothing but the note, so its batch changes nothing.
 _WINDOW, _MARGIN, _ROUNDED = 224, 16, 32
 # The empty tokens around a text.
@@ -121,7 +121,7 @@ class Reader:
 
 
 def network_sizes() -> Sizes:
-    mention_tags, attribute_tags = (1 + 2 * len(kinds) for kinds in (TYPES, ATTRIBUTES))
+    mention_tags, attribute_tags = (1 + 2 * len(kinds) for kinds in (CLINICAL_TYPES, ATTRIBUTES))
     return Sizes(
         vector_width(), mention_tags, attribute_tags, len(STATUSES), len(FLAGS) + 1, FEATURE_COUNT
     )

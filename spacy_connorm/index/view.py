@@ -112,7 +112,7 @@ class View:
             seen = locate(hidden.entries[combined], entries) < 0
         if self.concepts is None and not hidden.concepts:
             return seen
-        allowed = ~np.isin(codes, list(hidden.concepts))
+        allowed = ~np.isin(codes, list(hidden.concepts)) if hidden.concepts else seen.copy()
         if self.concepts is not None:
             allowed &= self.concepts.take(codes, mode="clip")
         others = codes >= len(self.dictionary.terminology)

@@ -44,3 +44,4 @@ class Cache:
         self.verdicts: Memo[Verdict] = Memo(decided)
         self.traces: Memo[Trace] = Memo(decided)
         self.usages: LRUCache[tuple, Any] = LRUCache(_CACHED_MENTIONS)
+        self.standard_names: LRUCache[tuple[str, str], str] = LRUCache(_CACHED_MENTIONS)

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..context.reader import TYPES, Reading
+from ..context.reader import Reading
 from ..ranking.softmax import Features, Table
 from ..terminology import Terminology
-from ..terminology.presets import PROBLEM
+from ..terminology.presets import CLINICAL_TYPES, PROBLEM
 from ..text import Text
-from ..text.edited import Offsets
 from .result import Link
 from .spots import Spot
 
@@ -46,10 +45,10 @@ def with_readers_spans(
     for spot in filter(partial(is_wrapped, note=note), spots):
         closed[spot.start : spot.end] = True
     for span in reading.mentions.tolist():
-        (start, end), kind = reading.offsets(span), TYPES[span[2]]
+        (start, end), kind = reading.offsets(span), CLINICAL_TYPES[span[2]]
         words = note.plain[start:end]
         is_new = (start, end, words, kind) not in known and any(map(str.isalpha, words))
-        if is_new and not closed[start:end].any() and kind in (types or TYPES):
+        if is_new and not closed[start:end].any() and kind in (types or CLINICAL_TYPES):
             joined.append(Spot(start, end, ((start, end),), words, 0.0, (), kind))
     return sorted(joined)
 
@@ -62,7 +61,7 @@ def vouched_for(spots: Sequence[Spot], reading: Reading, note: Text) -> Iterator
     sureness = {
         reading.offsets((first, end)): 1 - reading.chances[first:end, 0].max().item()
         for first, end, kind in reading.mentions.tolist()
-        if TYPES[kind] != PROBLEM
+        if CLINICAL_TYPES[kind] != PROBLEM
     }
     for spot in spots:
         is_spelled = spot.words == note.plain[spot.start : spot.end]
@@ -79,24 +78,23 @@ def choice_features(
     entrants: Sequence[Entrant],
     reading: Reading,
     note: Text,
-    settled: Sequence[Offsets],
+    searched: np.ndarray,
     terminology: Terminology,
 ) -> Table:
     """A row for each entrant: what the finder, the reader, the linker and its rivals say.
 
-    settled: The sentences in which the finder was not asked.
+    searched: A mask of the words that the finder was asked about.
     """
     if not entrants:
         return Table((), np.zeros((0, 0), np.float32))
-    unasked = set(settled)
-    rows = [
-        _by_itself(own, note) | {"settled": float(note.sentence_at(own.spot.start)[:2] in unasked)}
-        for own in entrants
-    ]
+    rows = [_by_itself(own, note) for own in entrants]
     for row, other in overlapping(entrants):
         _add_rival(rows[row], entrants[row], entrants[other], terminology)
     alone = Table.of(rows)
-    read = Table.of_columns(_by_the_reader([own.spot for own in entrants], reading))
+    spots = [own.spot for own in entrants]
+    firsts = note.words.ends.searchsorted([spot.start for spot in spots], "right")
+    is_settled = ~np.append(searched, False)[firsts]
+    read = Table.of_columns(_by_the_reader(spots, reading) | {"settled": is_settled})
     return Table(
         (*alone.names, *read.names), np.hstack([alone.values, read.values]).astype(np.float32)
     )
@@ -144,7 +142,9 @@ def _by_the_reader(spots: Sequence[Spot], reading: Reading) -> dict[str, np.ndar
     totals = np.vstack([np.zeros_like(chances[:1], float), chances.cumsum(axis=0, dtype=float)])
     means = (totals[ends] - totals[firsts]) / (ends - firsts)[:, None]
     by_type = np.column_stack([means[:, 1::2] + means[:, 2::2], np.zeros(len(spots))])
-    kinds = [TYPES.index(spot.type) if spot.type in TYPES else -1 for spot in spots]
+    kinds = [
+        CLINICAL_TYPES.index(spot.type) if spot.type in CLINICAL_TYPES else -1 for spot in spots
+    ]
     begins, goes_on = chances[:, 1::2].sum(axis=1), chances[:, 2::2].sum(axis=1)
     begun = np.append(0, begins.cumsum(dtype=float))
     return {

@@ -23,10 +23,11 @@ from .linker import Linker
 from .result import Trace
 from .usage import NO_USAGE, Usage, is_the_users, usage_of, with_usage
 
-_SURE = 0.95
+_SURE = 0.9
 # A candidate that is less likely is read only if the context supplies it, and starts from here.
 _LOWEST_PROBABILITY = 0.004
 _SUPPLIED = "context"
+_USERS_STAGES = ("added", "training")
 _MOST_SUPPLIED, _LONGEST_HEAD = 3, 2
 
 
@@ -82,6 +83,8 @@ def close_calls(
     """
     verdicts, doubts = [trace.verdict for trace in traces], []
     is_clinical = bool(traces and clinical_conventions(linker.dictionary))
+    # Equal mentions mostly share a verdict, which the table then revises once.
+    revised: dict[tuple[Query, int, int], tuple[Verdict, Usage, bool]] = {}
     for row, (mention, (query, *_)) in enumerate(zip(mentions, traces, strict=True)):
         verdict = verdicts[row]
         usage = _usage(linker, query, mention, cache) if is_clinical else NO_USAGE
@@ -89,9 +92,12 @@ def close_calls(
             usage = usage.without(counted[row])
         if not usage.counts and not (is_ranked and _is_close(verdict)):
             continue
-        is_open = not is_the_users(linker, query, verdict)
-        if is_open:
-            verdict = verdicts[row] = with_usage(query, verdict, usage)
+        if (key := (query, id(verdict), id(usage))) not in revised:
+            is_taught = any(option.source in _USERS_STAGES for option in verdict.options[:1])
+            is_open = not (is_taught or is_the_users(linker, query))
+            revised[key] = with_usage(query, verdict, usage) if is_open else verdict, usage, is_open
+        verdict, _, is_open = revised[key]
+        verdicts[row] = verdict
         is_read = is_ranked and not mention.is_nested and _is_close(verdict)
         if is_read and (is_open or _was_taught_several(query)):
             doubts.append(_Doubt(row, query.of(mention), verdict, usage, is_open and is_clinical))

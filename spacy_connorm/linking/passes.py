@@ -197,6 +197,8 @@ def _in_documents(linker: Linker, documents: list[list[Trace]], cache: Cache) ->
     in_full = {key: trace.literal for key, trace in zip(spelled, linked, strict=True)}
     for row, distinct, links in jobs:
         for query, trace in distinct.items():
+            if trace.verdict.is_settled and (row, query) not in in_full:
+                continue
             evidence = links.evidence(query.mention, trace.verdict, in_full.get((row, query)))
             distinct[query] = Trace(*trace[:4], linker.decision.reconsider(evidence), evidence)
         documents[row] = [distinct[trace.query] for trace in documents[row]]

@@ -21,12 +21,12 @@ from .coded_spots import coded_spots
 from .linker import Linker
 from .passes import run
 from .result import Link
-from .settling import Unread, by_its_name, settled_sentences, unread_of
+from .settling import Unread, by_its_name, unread_of, words_in_doubt
 from .spots import Spot, find_spots, finders_share, weighed
 
 _LOWEST_BAR = 0.05
 # The finder's spots from this score on take part in the choice.
-_LOWEST_ENTRANT = 0.15
+_LOWEST_ENTRANT = 0.25
 _LIKELIEST = 0.5
 _BY_LIKENESS = ("trigrams", "subword")
 
@@ -117,12 +117,11 @@ class NoteSearch:
         assert self.reader
         readings, joined = self.reader.read(notes), []
         dictionary = self.linker.dictionary
-        settled = [
-            settled_sentences(note, reading, dictionary, self._unread)
+        searched = [
+            words_in_doubt(note, reading, dictionary, self._unread)
             for note, reading in zip(notes, readings, strict=True)
         ]
-        skipped = [[*own, *more] for own, more in zip(taken, settled, strict=True)]
-        spots = find_spots(self.linker, notes, skipped, self.types, _LOWEST_ENTRANT, hidden)
+        spots = find_spots(self.linker, notes, taken, self.types, _LOWEST_ENTRANT, hidden, searched)
         for number, (note, reading) in enumerate(zip(notes, readings, strict=True)):
             closed = np.zeros(len(note.plain), bool)
             for start, end in chain(note.titles, taken[number]):
@@ -131,9 +130,9 @@ class NoteSearch:
             own = [spot for spot in own if not dictionary.is_no_mention(spot.words)]
             joined.append([by_its_name(spot, note, self.linker) for spot in own])
         links = self._with_links(notes, joined, hidden)
-        for note, reading, linked, sure in zip(notes, readings, links, settled, strict=True):
+        for note, reading, linked, mask in zip(notes, readings, links, searched, strict=True):
             entrants = [own for own in linked if not self._is_unspotted(own.link)]
-            yield entrants, choice_features(entrants, reading, note, sure, dictionary.terminology)
+            yield entrants, choice_features(entrants, reading, note, mask, dictionary.terminology)
 
     def _chosen(self, note: Text, entrants: list[Entrant], rows: Table) -> Iterator[Linked]:
         if not entrants:

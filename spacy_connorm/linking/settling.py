@@ -1,20 +1,22 @@
 """What the reader and a known wording settle, so that the slow searches run only in doubt."""
 
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
 
 from ..context.reader import Reading
 from ..index.dictionary import Dictionary
-from ..terminology import NameKind
+from ..mentions import Mention
 from ..terminology.presets import DRUG
 from ..text import Text
 from ..text.edited import Offsets
 from ..text.words import Break, stems_of
+from ..util.segments import ranges
 from .linker import Linker
 from .spots import Spot
-from .usage import is_in_use, only_name
+from .usage import is_in_use, is_the_users, only_name
 
 # The reader's notes have no labels for devices, such as a pacemaker, for code status or pregnancy.
 _UNLABELLED_HEADS = (
@@ -23,8 +25,9 @@ _UNLABELLED_HEADS = (
     "CONNORM:code-status",
     "MESH:D011247",
 )
-# Chosen on dev data: how sure the reader must be of each token.
-_SURE = 0.9
+# Chosen on dev data: how sure the reader must be of a token, and how many words around a doubt
+# are searched.
+_SURE, _REACH = 0.9, 5
 
 
 class Unread(NamedTuple):
@@ -51,49 +54,59 @@ def unread_of(dictionary: Dictionary, own_concepts: frozenset[str]) -> Unread:
     return words.memory[Unread, own_concepts]
 
 
-def settled_sentences(
+def words_in_doubt(
     note: Text, reading: Reading, dictionary: Dictionary, unread: Unread
-) -> list[Offsets]:
-    """Those in which the reader is sure of each word, and each of its spans is a known wording."""
-    doubts = [*_readers_doubts(note, reading, dictionary), *_unread_words(note, unread)]
+) -> np.ndarray:
+    """A mask of the words near any that the reader is unsure of, or marks in a new wording."""
+    _, starts, ends, breaks = note.words
+    extents = [*_readers_doubts(note, reading, dictionary), *_unread_words(note, unread)]
+    firsts, lasts = np.array(extents, int).reshape(-1, 2).T
+    firsts, lasts = ends.searchsorted(firsts, "right"), starts.searchsorted(lasts) - 1
     # A name may go on across a bare line break.
-    wraps = np.flatnonzero(note.words.breaks == Break.LINE)
-    doubts += note.words.starts[np.append(wraps - 1, wraps)].tolist()
-    starts = [sentence.start for sentence in note.sentences]
-    doubtful = set((np.searchsorted(starts, doubts, "right") - 1).tolist())
-    return [own[:2] for number, own in enumerate(note.sentences) if number not in doubtful]
+    wraps = np.flatnonzero(breaks == Break.LINE)
+    firsts, lasts = np.append(firsts, wraps - 1), np.append(lasts, wraps)
+    firsts, lasts = firsts[firsts <= lasts], lasts[firsts <= lasts]
+    edges = np.concatenate([[0], np.flatnonzero(breaks >= Break.SENTENCE), [len(breaks)]])
+    low = np.maximum(firsts - _REACH, edges[edges.searchsorted(firsts, "right") - 1])
+    high = np.minimum(lasts + 1 + _REACH, edges[edges.searchsorted(lasts, "right")])
+    return np.bincount(ranges(low, high - low), minlength=len(breaks)) > 0
 
 
 def by_its_name(spot: Spot, note: Text, linker: Linker) -> Spot:
     """A reader's span in a known wording is linked by its standard name, which needs no search."""
-    rules, dictionary, key = note.rules, linker.dictionary, note.rules.fold(spot.words)
     # The table has a brand's ingredient, where a terminology may have the brand itself.
-    name = None if spot.score or spot.type == DRUG else only_name(key, spot.type, rules)
-    if name is None or not dictionary.equal_to(rules.fold(name)):
+    if spot.score or spot.type == DRUG:
         return spot
-    is_users = (
-        any(own.kind >= NameKind.TRAINING for own in dictionary.equal_to(key))
-        or tuple(rules.stems(key)) in linker.edited_names
-        or any(map(note.shorthand.has_own_senses, [spot.words, *spot.words.split()]))
-        or any(short in spot.words for short in note.abbreviations.long_forms)
-    )
-    return spot if is_users else spot._replace(words=name)
+    if any(short in spot.words for short in note.abbreviations.long_forms):
+        return spot
+    return spot._replace(words=_standard_name(spot.words, spot.type, linker))
 
 
-def _readers_doubts(note: Text, reading: Reading, dictionary: Dictionary) -> Iterator[int]:
+def _standard_name(words: str, kind: str, linker: Linker) -> str:
+    rules, known = linker.rules, linker.cache.standard_names
+    if (words, kind) not in known:
+        query = linker.query(Mention.of(words, rules=rules))
+        name = only_name(query.mention.key, kind, rules)
+        is_usable = name and query.equal_to(rules.fold(name)) and not is_the_users(linker, query)
+        known[words, kind] = name if name and is_usable else words
+    return known[words, kind]
+
+
+def _readers_doubts(note: Text, reading: Reading, dictionary: Dictionary) -> Iterator[Offsets]:
     outside = reading.chances[:, 0]
-    yield from reading.tokens.starts[(outside < _SURE) & (outside > 1 - _SURE)].tolist()
+    for token in np.flatnonzero((outside < _SURE) & (outside > 1 - _SURE)).tolist():
+        yield reading.offsets((token, token + 1))
     for start, end in map(reading.offsets, reading.mentions.tolist()):
         key = note.rules.fold(note.plain[start:end])
         if not (is_in_use(key, note.rules) or dictionary.equal_to(key)):
-            yield start
+            yield start, end
 
 
-def _unread_words(note: Text, unread: Unread) -> Iterator[int]:
-    stems, rules = note.words.stems, note.rules
-    if not unread.stems.isdisjoint(stems):
-        yield from note.words.starts[[stem in unread.stems for stem in stems]].tolist()
+def _unread_words(note: Text, unread: Unread) -> Iterator[Offsets]:
+    (stems, starts, ends, _), rules = note.words, note.rules
+    for at in compress(count(), map(unread.stems.__contains__, stems)):
+        yield starts.item(at), ends.item(at)
     for start, end, senses, is_defined in note.short_forms:
         is_new = is_defined or note.shorthand.has_own_senses(note.plain[start:end])
         if is_new or not unread.stems.isdisjoint(stems_of(" ".join(senses), rules)):
-            yield start
+            yield start, end

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..index.view import Hidden, View
 from ..matching.spotting.contenders import Choice, Pieces
 from ..matching.spotting.extents import end_of_order, with_bracket
@@ -51,17 +53,19 @@ def find_spots(
     types: frozenset[str] | None,
     bar: float | None,
     hidden: Sequence[Hidden] = (),
+    searched: Sequence[np.ndarray] = (),
 ) -> list[list[Spot]]:
     """Each note's spots.
 
     taken: The offsets of each note's earlier entities, which hold no spot.
     bar: The lowest score. With None no model is asked, and the longest literal names are taken.
     hidden: For training, what each note must not see of the dictionary.
+    searched: A mask of each note's words to search. By default all are.
     """
     spots: list[list[Spot]] = [[] for _ in notes]
     with linker.lock:
         finder, dictionary = linker.finder, linker.dictionary
-        for passages in in_steps(notes, taken):
+        for passages in in_steps(notes, taken, searched):
             views = [View(dictionary, None, hidden[own.number]) for own in passages if hidden]
             if (evidence := finder.propose(passages, dictionary, types, views)) is None:
                 continue

@@ -23,7 +23,6 @@ TABLE = "usage.tsv"
 COLUMNS = ("wording", "type", "name", "notes", "needs_note")
 # As how many notes the verdict on a mention's words counts, and as how many more if it is sure.
 _PRIOR_NOTES, _SURE_NOTES = 0.3, 1.0
-_USERS_STAGES = ("added", "training")
 
 
 class Sense(NamedTuple):
@@ -108,13 +107,13 @@ def _answers(linker: Linker, query: Query, name: str, kind: str) -> list[Answer]
     return [tuple(sorted({c for part in parts for c in part[0]}))] if parts and all(parts) else []
 
 
-def is_the_users(linker: Linker, query: Query, verdict: Verdict) -> bool:
+def is_the_users(linker: Linker, query: Query) -> bool:
     """Whether the user has said what these words mean, so that no shipped table may."""
+    text = query.mention.text
     return (
-        any(option.source in _USERS_STAGES for option in verdict.options[:1])
-        or any(name.kind >= NameKind.TRAINING for name in query.own_names)
+        any(name.kind >= NameKind.TRAINING for name in query.own_names)
         or tuple(query.stems) in linker.edited_names
-        or linker.shorthand.has_own_senses(query.mention.text)
+        or any(map(linker.shorthand.has_own_senses, {text, *text.split()}))
     )
 
 

@@ -59,9 +59,16 @@ class Mention:
     is_nested: bool = False
 
     @classmethod
-    def of(cls, text: str, label: str = "", rules: LanguageRules = ENGLISH) -> "Mention":
+    def of(
+        cls,
+        text: str,
+        label: str = "",
+        rules: LanguageRules = ENGLISH,
+        types: frozenset[str] | None = None,
+    ) -> "Mention":
         text = " ".join(blank_placeholders(text).split())
-        return cls(text, text, label, "", "", in_capitals(text, 0, len(text), rules), rules)
+        is_shouted = in_capitals(text, 0, len(text), rules)
+        return cls(text, text, label, "", "", is_shouted, rules, types=types)
 
     def unlabelled(self) -> "Mention":
         return replace(self, label="")

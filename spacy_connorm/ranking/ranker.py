@@ -67,8 +67,13 @@ class Ranker:
 
     def score(self, lists: Sequence[Shortlist]) -> list[np.ndarray]:
         """A score for each row of each list."""
-        batches = minibatch(lists, _LISTS_PER_BATCH)
-        return [own for some in batches for own in self._by_list(some, self.model.predict(some))]
+        # Lists of a size need little padding.
+        order = sorted(range(len(lists)), key=lambda row: len(lists[row].names))
+        scores: dict[int, np.ndarray] = {}
+        for rows in minibatch(order, _LISTS_PER_BATCH):
+            some = [lists[row] for row in rows]
+            scores.update(zip(rows, self._by_list(some, self.model.predict(some)), strict=True))
+        return [scores[row] for row in range(len(lists))]
 
     def update(self, examples: Sequence[tuple[Shortlist, int]]) -> float:
         """Backpropagate the mean loss of lists with their gold rows. Returns the sum."""

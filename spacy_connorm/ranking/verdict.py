@@ -3,6 +3,8 @@ from typing import NamedTuple
 
 from ..matching.candidates import Answer, Candidate
 
+_SETTLED = 0.85
+
 
 class Option(NamedTuple):
     """A candidate with its probability."""
@@ -35,6 +37,11 @@ class Verdict(NamedTuple):
     is_ambiguous: bool = False
     is_whole: bool = False
     is_expanded: bool = False
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it has one option, which is too likely for other mentions to overturn."""
+        return len(self.options) == 1 and self.options[0].probability >= _SETTLED
 
     def answer(self, threshold: float, always_link: bool = False) -> tuple[Answer, float]:
         """The best option, unless it is below the threshold or less likely than CUI-less."""

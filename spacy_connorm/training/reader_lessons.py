@@ -9,10 +9,10 @@ import numpy as np
 from ..context import Target
 from ..context.cue_rules import CueRules
 from ..context.pairs import ATTRIBUTES, Pairs, near_pairs
-from ..context.reader import TYPES
 from ..context.tokens import Tokens
 from ..mentions.gold_facts import GoldFacts
 from ..terminology.kinds import is_finding
+from ..terminology.presets import CLINICAL_TYPES
 from ..text import Text
 from ..text.edited import Offsets
 from ..text.flags import STATUSES
@@ -51,7 +51,8 @@ def lesson_of(text: Text, labelled: Sequence[Labelled], rules: CueRules) -> Read
     tokens, labelled = Tokens.of(text), sorted(labelled, key=lambda own: own.extent)
     extents = [text.from_written(*own.extent) for own in labelled]
     kinds = [
-        _number(_OTHER_LABELS.get(own.label.lower(), own.label.lower()), TYPES) for own in labelled
+        _number(_OTHER_LABELS.get(own.label.lower(), own.label.lower()), CLINICAL_TYPES)
+        for own in labelled
     ]
     mentions = np.column_stack([tokens.between(extents), kinds]).astype(int)
     targets = [

@@ -12,9 +12,10 @@ from thinc.api import Optimizer
 from torch.nn import functional
 
 from ..context.pairs import ATTRIBUTES
-from ..context.reader import PADDING, TYPES, Reader, cue_features, mean_states, padded
+from ..context.reader import PADDING, Reader, cue_features, mean_states, padded
 from ..context.tokens import CAPITALS, ENDING, SECTION, SHAPE, WORD, word_vectors
 from ..models.reader import ReaderNetwork
+from ..terminology.presets import CLINICAL_TYPES
 from ..text.flags import STATUSES
 from ..util.chance import Comparison, p_value
 from ..util.segments import offsets_of
@@ -71,7 +72,7 @@ class ReaderTraining:
             states, mention_tags, attribute_tags = (own.flatten(0, 1) for own in outputs)
             mentions = _joined([own.mentions for own in lessons], shifts)
             attributes = _joined([own.attributes for own in lessons], shifts)
-            loss = _tag_loss(mention_tags, mentions, self._types, len(TYPES))
+            loss = _tag_loss(mention_tags, mentions, self._types, len(CLINICAL_TYPES))
             loss += _tag_loss(attribute_tags, attributes, self._keys, len(ATTRIBUTES))
             means = mean_states(states, mentions)
             loss += self._status_loss(means, lessons)

@@ -3,7 +3,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...index.view import visible
+from ...index.view import NOTHING_HIDDEN, visible
 from ...util.arrays import Ragged
 from ...util.segments import owners_of
 from .records import CandidateList
@@ -34,7 +34,8 @@ class CandidateBatch:
             entries = entries.merged(
                 Ragged.group(owners_of(matched), values, len(matched)), is_named
             )
-        if not any(query.is_restricted for query in self.queries):
+        # A candidate is of its mention's types already.
+        if all(query.hidden is NOTHING_HIDDEN for query in self.queries):
             return entries
         return entries.select(visible(self.queries, self.owners[entries.owners()], entries.values))
 

@@ -15,7 +15,7 @@ Searches = dict[int, dict[Field, tuple[np.ndarray, np.ndarray]]]
 
 _FIELDS: tuple[Field, ...] = ("tokens", "trigrams")
 _SIMILAR_NAMES, _SIMILAR_NAMES_IF_THOROUGH = 40, 60
-_EFFORT_IF_THOROUGH = 3
+_EFFORT_IF_FOUND, _EFFORT_IF_THOROUGH = 2, 3
 # A search for some types meets names of the others too, so it goes on until it has a few.
 _EFFORTS, _ENOUGH = (8, 100, 2000), 5
 
@@ -44,14 +44,16 @@ def nearest_names(
     searches = batch.searches
     new = [query for query in queries if id(query) not in searches]
     for effort in _EFFORTS if new else ():
-        _search(new, np.array([1 if query.types is None else effort for query in new]), batch)
-        new = [
-            q for q in new if q.types is not None and len(searches[id(q)]["tokens"][0]) < _ENOUGH
-        ]
-        if not new:
+        _search(new, np.array([_effort(query, effort) for query in new]), batch)
+        typed = (query for query in new if query.types is not None and not query.is_found)
+        if not (new := [q for q in typed if len(searches[id(q)]["tokens"][0]) < _ENOUGH]):
             break
     entries, cosines = zip(*(searches[id(query)][field] for query in queries), strict=True)
     return owners_of(entries), np.concatenate(entries), np.concatenate(cosines)
+
+
+def _effort(query: Query, if_typed: int) -> int:
+    return 1 if query.types is None else _EFFORT_IF_FOUND if query.is_found else if_typed
 
 
 def _search(queries: Sequence[Query], efforts: np.ndarray, batch: Queries) -> None:

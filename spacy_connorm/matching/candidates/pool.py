@@ -41,7 +41,7 @@ class Pool:
         np.maximum.at(self._highest, matches.queries, codes)
         self._stages.append((source, matches, codes))
 
-    def best(self, counts: np.ndarray, after: int = 0) -> list[list[Candidate]]:
+    def best(self, counts: np.ndarray, after: np.ndarray | None = None) -> list[list[Candidate]]:
         """That many candidates for each mention, from a place on.
 
         Stages score on different scales, so the order goes by the ranks that they gave.
@@ -64,7 +64,7 @@ class Pool:
         firsts = order[starts]
         chosen = np.lexsort((firsts, -votes, queries[firsts]))
         owners = queries[firsts[chosen]]
-        places = ranks(owners) - after
+        places = ranks(owners) - (0 if after is None else after[owners])
         chosen = chosen[(places >= 0) & (places < counts[owners])]
         rows = np.full(len(firsts), -1)
         rows[chosen] = np.arange(len(chosen))

@@ -34,11 +34,19 @@ class Query(View):
 
     def of(self, mention: Mention) -> "Query":
         """The same view, for a mention with the same label."""
-        return Query(mention, self.dictionary, self.types, self.hidden)
+        query = Query(mention, self.dictionary, self.types, self.hidden)
+        if mention.text == self.mention.text:
+            query._stems, query._own_names = self._stems, self._own_names
+        return query
 
     def about(self, text: str) -> "Query":
         """The same view, for a variant or a part of the mention."""
-        return self.of(Mention.of(text, self.mention.label, self.rules))
+        return self.of(Mention.of(text, self.mention.label, self.rules, self.mention.types))
+
+    @property
+    def is_found(self) -> bool:
+        """Whether the spotter has searched these words already, so that a brief search will do."""
+        return self.mention.types is not None
 
     @property
     def stems(self) -> list[str]:

@@ -18,6 +18,8 @@ from .screening import drop_contradictions
 from .stages.base import SavedStage, Stage, TrainableStage
 
 MAX_MENTION_LENGTH = 1000
+# Chosen on dev data, where more gained nothing.
+_CANDIDATES_IF_FOUND = 6
 T = TypeVar("T")
 
 
@@ -55,16 +57,17 @@ class Sieve:
         if not queries:
             return []
         pool = self._pooled(queries)
-        k = min(self.k, at_most or self.k)
-        best = pool.best(np.full(len(queries), k))
+        k = np.full(len(queries), min(self.k, at_most or self.k))
+        k[list(map(self._is_brief, queries))] = min(k[0], _CANDIDATES_IF_FOUND)
+        best = pool.best(k)
         lists = list(map(CandidateList, queries, best, pool.closed.tolist()))
         if self.drop_contradictions:
             self._screen(lists, pool, k)
         return lists
 
-    def _screen(self, lists: Sequence[CandidateList], pool: Pool, k: int) -> None:
+    def _screen(self, lists: Sequence[CandidateList], pool: Pool, k: np.ndarray) -> None:
         """Drop the contradicted candidates, and give their places to the next."""
-        was_full = np.array([len(item.candidates) == k for item in lists])
+        was_full = [len(item.candidates) for item in lists] == k
         drop_contradictions([item for item in lists if not item.closed])
         gaps = (k - np.array([len(item.candidates) for item in lists])) * was_full
         gaps[gaps <= (0 if self.is_thorough else k // 2)] = 0
@@ -74,8 +77,11 @@ class Sieve:
                 for item, candidates in zip(lists, pool.best(2 * gaps, after=k), strict=True)
             ]
             drop_contradictions([item for item in more if item.candidates])
-            for item, further in zip(lists, more, strict=True):
-                item.candidates = [*item.candidates, *further.candidates][:k]
+            for item, further, size in zip(lists, more, k.tolist(), strict=True):
+                item.candidates = [*item.candidates, *further.candidates][:size]
+
+    def _is_brief(self, query: Query) -> bool:
+        return query.is_found and not self.is_thorough
 
     def trace(self, query: Query) -> list[tuple[str, Matches]]:
         """What each stage that is asked about a mention finds."""
@@ -84,17 +90,19 @@ class Sieve:
     def _pooled(self, queries: Sequence[Query]) -> Pool:
         dictionary = queries[0].dictionary
         pool = Pool(dictionary, len(queries))
-        asked = np.flatnonzero(
+        is_brief = np.fromiter(map(self._is_brief, queries), bool)
+        waiting = np.flatnonzero(
             [len(q.mention.text) <= MAX_MENTION_LENGTH and bool(q.stems) for q in queries]
         )
         batch = Queries(queries, {}, self.is_thorough)
         for stage in self.stages:
+            asked = waiting[~is_brief[waiting]] if isinstance(stage, stages.Subword) else waiting
             if not len(asked):
-                break
+                continue
             found = stage(batch.select(asked.tolist()))
             matches = found if isinstance(found, Matches) else Matches.of(found)
             pool.add(stage.name, self._heeded(matches, dictionary, len(asked)), asked)
-            asked = asked[~self._done(pool)[asked]]
+            waiting = waiting[~self._done(pool)[waiting]]
         return pool
 
     def _heeded(self, matches: Matches, dictionary: Dictionary, count: int) -> Matches:

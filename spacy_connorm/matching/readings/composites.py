@@ -7,9 +7,11 @@ from ..candidates import CandidateList
 
 
 def splits_to_try(item: CandidateList) -> list[Split]:
-    """A phrase that is itself a name stays whole."""
+    """A phrase that is itself a name stays whole, and the spotter splits its own."""
     query = item.query
-    if item.closed or not (found := splits(query.mention.text, query.rules)) or item.is_exact:
+    if item.closed or query.is_found:
+        return []
+    if not (found := splits(query.mention.text, query.rules)) or item.is_exact:
         return []
     # A split whose parts are all names can lose only to one that shares more words.
     is_name = cache(lambda part: bool(query.named(part)))

@@ -222,9 +222,7 @@ def _best(proposals: Proposals, words: WordBatch, anchors: np.ndarray, own_names
     cover = theirs.sums(proposals.shares() * proposals.strengths)
     is_literal = literal[:, 0] >= 0
     has_own_word = theirs.sums(((forms >= 0) & ~words.is_label[forms]).astype(int)) > 0
-    # A name that the text spells may still run from one passage into the next.
-    is_whole = words.owners[literal[:, 0]] == words.owners[literal[:, 1]]
-    rows = np.flatnonzero((cover >= _LOWEST_COVER) & has_own_word & is_whole)
+    rows = np.flatnonzero((cover >= _LOWEST_COVER) & has_own_word)
     # Of equal names, one that the user added or taught says the most.
     entries = proposals.entries[rows]
     # An acronym that is a name yields to its sense, which the sentence is asked about.

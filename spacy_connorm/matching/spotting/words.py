@@ -60,19 +60,22 @@ class WordBatch:
         self.starts: list[int] = []
         self.ends: list[int] = []
         self.senses: list[Sense] = []
-        breaks, closed = [], list[int]()
+        breaks, is_apart, closed = [], [], list[int]()
         for passage in passages:
-            first, own = len(self.stems), slice(passage.words.start, passage.words.stop)
-            self.stems += passage.note.words.stems[own]
+            first, own = len(self.stems), passage.words
+            self.stems += map(passage.note.words.stems.__getitem__, own.tolist())
             self.starts += passage.note.words.starts[own].tolist()
             self.ends += passage.note.words.ends[own].tolist()
-            breaks.append(np.append(Break.SENTENCE, passage.note.words.breaks[own][1:]))
+            is_apart.append(np.diff(own, prepend=-2) != 1)
+            breaks.append(np.where(is_apart[-1], Break.SENTENCE, passage.note.words.breaks[own]))
             self.senses += self._abbreviations(passage, first)
             for start, end in passage.closed:
                 closed += self._positions(start, end, first)
         self.owners, self.breaks = owners_of(breaks), np.concatenate([*breaks, [Break.SENTENCE]])
         # The first and the last position, and the entry, of each name that the words spell.
-        self.spelled = np.array([*names.found_in(self.stems)], int).reshape(-1, 3) - [0, 1, 0]
+        found = np.array([*names.found_in(self.stems)], int).reshape(-1, 3) - [0, 1, 0]
+        runs = np.concatenate(is_apart).cumsum()
+        self.spelled = found[runs[found[:, 0]] == runs[found[:, 1]]]
         self._settle_line_breaks()
         self.senses += self._joined(table)
         self.senses += [
