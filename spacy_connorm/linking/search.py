@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -172,9 +173,7 @@ class NoteSearch:
         linker, documents = self.linker, []
         for note, own in zip(notes, spots, strict=True):
             mentions = self.mentions_at(note, [spot.place for spot in own])
-            documents.append(
-                [replace(m, types=frozenset([m.label])) if m.label else m for m in mentions]
-            )
+            documents.append([_as_found(mention) for mention in mentions])
         traces = chain(*run(linker, documents, Cache() if hidden else linker.cache, hidden))
         has_limit = linker.finder.least_score if self.threshold is None else self.threshold
         threshold = _LIKELIEST if has_limit else self.threshold
@@ -187,3 +186,13 @@ class NoteSearch:
         if link.cui:
             kind = clinical_type(dictionary, dictionary.terminology.require(link.cui))
         return Linked(spot, weighed(spot, link, scale, note, dictionary.terminology), kind)
+
+
+def _as_found(mention: Mention) -> Mention:
+    """Its label is the type that it was taken for."""
+    return replace(mention, types=_types(mention.label), is_found=True)
+
+
+@cache
+def _types(label: str) -> frozenset[str] | None:
+    return frozenset([label]) if label else None

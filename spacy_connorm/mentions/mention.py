@@ -44,6 +44,7 @@ class Mention:
     types (frozenset | None): The types that the spotter took it for.
     headings (tuple): The title of its section and the label of its line, each "" if it has none.
     is_nested (bool): Whether a longer given span holds it, so that it means only its own words.
+    is_found (bool): Whether the spotter has searched these words, so that a brief search will do.
     """
 
     written: str
@@ -57,18 +58,17 @@ class Mention:
     types: frozenset[str] | None = None
     headings: tuple[str, ...] = ()
     is_nested: bool = False
+    is_found: bool = False
 
     @classmethod
-    def of(
-        cls,
-        text: str,
-        label: str = "",
-        rules: LanguageRules = ENGLISH,
-        types: frozenset[str] | None = None,
-    ) -> "Mention":
+    def of(cls, text: str, label: str = "", rules: LanguageRules = ENGLISH) -> "Mention":
         text = " ".join(blank_placeholders(text).split())
-        is_shouted = in_capitals(text, 0, len(text), rules)
-        return cls(text, text, label, "", "", is_shouted, rules, types=types)
+        return cls(text, text, label, "", "", in_capitals(text, 0, len(text), rules), rules)
+
+    def reworded(self, text: str) -> "Mention":
+        """A variant or a part of it, which stands alone."""
+        alone = self.of(text, self.label, self.rules)
+        return replace(alone, types=self.types, is_found=True) if self.is_found else alone
 
     def unlabelled(self) -> "Mention":
         return replace(self, label="")

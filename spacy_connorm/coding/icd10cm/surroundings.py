@@ -14,15 +14,23 @@ from .words import is_modifier, word_class, words
 _ENDING_A_PHRASE = "and", "verb", "but", "not"
 # What an operation leaves, such as a graft or an absent organ.
 _STATUS = "Z89-Z90 Z93-Z99"
+# A phrase grows on a side until its code leaves over more new words than this.
+_SLACK = 1
 
 
 def widened(coder: Coder, setting: Setting, own: Coded) -> str:
     """The phrase around a mention whose code has the most words, and loses none of its own."""
     kept = set(words(setting.text)).difference(own.unexplained)
     best, most = setting.text, float(own.explained.bit_count())
+
+    def is_promising(first: str = "", last: str = "") -> bool:
+        found = coder.code(f"{first} {setting.text} {last}")[:1]
+        return all(len(coded.left_over) <= len(own.left_over) + _SLACK for coded in found)
+
     before = list(_telling(coder, setting.before.split()[::-1]))
     openings = [" ".join(before[:size][::-1]) for size in range(len(before) + 1)]
-    for first, last in product(openings, _closings(coder, setting)):
+    closings = takewhile(lambda last: is_promising(last=last), _closings(coder, setting))
+    for first, last in product(takewhile(is_promising, openings), [*closings, *_asides(setting)]):
         phrase = f"{first} {setting.text} {last}"
         for coded in coder.code(phrase)[:1] if first or last else ():
             count = coded.explained.bit_count() + coded.lacks_both_sides / 2
@@ -57,9 +65,12 @@ def _closings(coder: Coder, setting: Setting) -> list[str]:
         is_followed = words("".join(following[size : size + 1]))
         if last and not (is_followed and is_modifier(last[-1]) and "_" not in last[-1]):
             closings.append(" ".join(following[:size]))
-    # "Knee pain, left" and "asthma (mild intermittent)"
-    is_aside = setting.aside and all(map(is_modifier, words(setting.aside)))
-    return closings + [setting.aside] * bool(is_aside)
+    return closings
+
+
+def _asides(setting: Setting) -> list[str]:
+    """As in "knee pain, left" and "asthma (mild intermittent)"."""
+    return [setting.aside] if setting.aside and all(map(is_modifier, words(setting.aside))) else []
 
 
 def is_part_of_another_name(coder: Coder, setting: Setting) -> bool:

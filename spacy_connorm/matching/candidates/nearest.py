@@ -45,7 +45,7 @@ def nearest_names(
     new = [query for query in queries if id(query) not in searches]
     for effort in _EFFORTS if new else ():
         _search(new, np.array([_effort(query, effort) for query in new]), batch)
-        typed = (query for query in new if query.types is not None and not query.is_found)
+        typed = (query for query in new if query.types is not None and not query.mention.is_found)
         if not (new := [q for q in typed if len(searches[id(q)]["tokens"][0]) < _ENOUGH]):
             break
     entries, cosines = zip(*(searches[id(query)][field] for query in queries), strict=True)
@@ -53,7 +53,7 @@ def nearest_names(
 
 
 def _effort(query: Query, if_typed: int) -> int:
-    return 1 if query.types is None else _EFFORT_IF_FOUND if query.is_found else if_typed
+    return 1 if query.types is None else _EFFORT_IF_FOUND if query.mention.is_found else if_typed
 
 
 def _search(queries: Sequence[Query], efforts: np.ndarray, batch: Queries) -> None:

@@ -41,12 +41,7 @@ class Query(View):
 
     def about(self, text: str) -> "Query":
         """The same view, for a variant or a part of the mention."""
-        return self.of(Mention.of(text, self.mention.label, self.rules, self.mention.types))
-
-    @property
-    def is_found(self) -> bool:
-        """Whether the spotter has searched these words already, so that a brief search will do."""
-        return self.mention.types is not None
+        return self.of(self.mention.reworded(text))
 
     @property
     def stems(self) -> list[str]:

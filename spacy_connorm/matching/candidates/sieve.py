@@ -81,7 +81,7 @@ class Sieve:
                 item.candidates = [*item.candidates, *further.candidates][:size]
 
     def _is_brief(self, query: Query) -> bool:
-        return query.is_found and not self.is_thorough
+        return query.mention.is_found and not self.is_thorough
 
     def trace(self, query: Query) -> list[tuple[str, Matches]]:
         """What each stage that is asked about a mention finds."""

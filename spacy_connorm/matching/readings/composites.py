@@ -9,7 +9,7 @@ from ..candidates import CandidateList
 def splits_to_try(item: CandidateList) -> list[Split]:
     """A phrase that is itself a name stays whole, and the spotter splits its own."""
     query = item.query
-    if item.closed or query.is_found:
+    if item.closed or query.mention.is_found:
         return []
     if not (found := splits(query.mention.text, query.rules)) or item.is_exact:
         return []
