@@ -12,6 +12,7 @@ from typing import Literal
 
 import spacy
 import typer
+from spacy.util import load_config
 
 from spacy_connorm import ConnormError
 from spacy_connorm.corpora import read_docs, write_docs
@@ -48,12 +49,23 @@ def with_a_shorter_test_set(prepared, documents):
     return shorter
 
 
-def xu_table_2(corpus, folds, output, full, **options):
+def with_fewer_steps(path, steps, output):
+    config = load_config(path)
+    config["training"] |= {"max_steps": steps, "eval_frequency": steps // 4}
+    config["training"]["optimizer"]["learn_rate"]["total_steps"] = steps
+    output.mkdir(parents=True, exist_ok=True)
+    config.to_disk(output / path.name, interpolate=False)
+    return output / path.name
+
+
+def xu_table_2(corpus, folds, output, full, ranker_steps, **options):
     size = corpus if full else "small"
     chain = configs("xu", f"{size}_classifier", f"{size}_ranker")
     if size == "twadr":
         script("write_xu_configs", output / "configs")
         chain = [output / "configs" / path.name for path in chain]
+    if ranker_steps:
+        chain[1] = with_fewer_steps(chain[1], ranker_steps, output / "shorter")
     summed = {"+ classifier's score": {f"{NORMALIZER}.decision.scores": ["classifier", "ranker"]}}
     runs = [
         run_experiment(
@@ -115,10 +127,12 @@ def main(
     gpu_id: int = -1,
     folds: int = 10,
     test_documents: int | None = None,
+    ranker_steps: int | None = None,
 ):
     """`--size full` runs Xu's own settings, with BioBERT.
 
-    `--folds` and `--test-documents` save time by taking only the first few.
+    `--folds` and `--test-documents` save time by taking only the first few, and
+    `--ranker-steps` by a shorter schedule for Table 2.
     """
     by_fold = paper == "xu" and corpus in ("askapatient", "twadr")
     prepared = Path("corpus", f"{corpus}-folds" if by_fold else corpus)
@@ -131,7 +145,9 @@ def main(
     overrides = {f"{NORMALIZER}.spans_key": "sc"} if corpus in ("mcn", "share") else {}
     options = {"overrides": overrides, "gpu_id": gpu_id}
     if by_fold:
-        xu_table_2(corpus, given_folds(prepared)[:folds], output, size == "full", **options)
+        xu_table_2(
+            corpus, given_folds(prepared)[:folds], output, size == "full", ranker_steps, **options
+        )
     elif paper == "xu":
         xu_table_3(prepared, output, size == "full", **options)
     else:

@@ -81,12 +81,18 @@ def generate_lists(linker: Linker, queries: Sequence[Query]) -> list[CandidateLi
 
 
 def for_ranker(linker: Linker, annotation: Annotation) -> Annotation:
-    """The ranker reads context only around a string that is ambiguous without this annotation."""
+    """The ranker reads context only around an ambiguous string."""
+    if linker.decision.reads_context and _is_ambiguous(linker, annotation):
+        return annotation
+    return annotation._replace(mention=linker.bare(annotation.mention))
+
+
+def _is_ambiguous(linker: Linker, annotation: Annotation) -> bool:
+    """Whether its string names the gold and a rival, even without this annotation."""
     mention, gold = annotation
     query = linker.query(mention, hidden=Hidden(counts={(mention.key, gold): 1}))
     answers = {name.answer for name in query.equal_to(mention.key)}
-    needs_context = linker.decision.reads_context and len(answers) > 1 and gold in answers
-    return annotation if needs_context else Annotation(linker.bare(mention), gold)
+    return len(answers) > 1 and gold in answers
 
 
 def ranker_lists(
@@ -105,8 +111,8 @@ def ranker_lists(
 def _without_its_string(linker: Linker, annotation: Annotation) -> Query:
     """A list that can see its own mention teaches only string equality."""
     mention, gold = annotation
-    if mention != linker.bare(mention):
-        # All its candidates share the string, so equality teaches nothing and context must.
+    if _is_ambiguous(linker, annotation):
+        # All its candidates share the string, and the ranker will have to choose among them.
         return linker.query(mention, Hidden())
     keys = frozenset(annotation.texts())
     has_other_names = any(

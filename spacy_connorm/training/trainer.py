@@ -170,12 +170,17 @@ class Trainer:
         return [a for d in documents if not d.is_held_out(share) for a in d.annotations(dictionary)]
 
     def _is_sampled(self, annotation: Annotation) -> bool:
-        """A string that is annotated a hundred times is learned about once in an epoch."""
+        """A string that is annotated a hundred times is learned about once in an epoch.
+
+        If it has several answers, a ranker learns it ten times, since it is shown no counts.
+        """
         if not self.sample_repeats:
             return True
         dictionary, key = self.linker.dictionary, annotation.mention.key
         answers = {name.answer for name in dictionary.equal_to(key)}
-        return random.random() * sum(dictionary.counts[key, answer] for answer in answers) < 1
+        count = sum(dictionary.counts[key, answer] for answer in answers)
+        is_contested = len(answers) > 1 and isinstance(self.learner, RankerLearner)
+        return random.random() * (count**0.5 if is_contested else count) < 1
 
     def _report_unknown(self, unknown: Counter[str]) -> None:
         if unknown and not self._reported_unknown:
