@@ -45,7 +45,7 @@ VERSIONS = {
     "RxNorm, from the Drug Ontology": "2026-06-01",
     "ICD-10-CM": "April 2026",
     "Drug classes": "the FDA's of 2019 and DrugCentral's of 2016",
-    "Chronic Condition Indicator": "2019.1",
+    "Chronic Condition Indicator and clinical groups": "2019.1",
     "LOINC": "as in the NLM's flowsheet of 2020",
     "Everyday wordings, heads and classes": "model-written",
 }
@@ -94,7 +94,7 @@ def make_concepts(records, folder):
     drug_classes.add_drug_classes(graph, folder)
     wordings.add_note_terms(graph)
     codes.file_under_codes(graph, folder)
-    hierarchy.add_witnessed_links(graph, records)
+    hierarchy.add_witnessed_links(graph, records, folder)
     heads.place_under_heads(graph)
     codes.choose_codes(graph, records, folder)
     codes.add_loinc_codes(graph, folder)

@@ -75,6 +75,9 @@ def choose_codes(graph, records, folder):
         for xref in concept.xrefs:
             if xref in joined or not (xref in descriptors or xref in unequal):
                 offered[code_set(xref)].append(xref)
+        if concept.source == "HP":
+            # An entry of OMIM is one inherited cause of a finding.
+            offered.pop("OMIM", None)
         concept.xrefs = [xref for own in offered.values() if (xref := _surest(concept, own))]
     _keep_shared_codes_for_one(graph)
     _add_our_codes(graph)

@@ -11,6 +11,7 @@ from .records import EMPTY_WORDS, bag, is_acronym, model_written
 # The first source that has a thing gives its ID and its preferred name.
 SOURCES = ("HP", "MONDO", "RXNORM", "COMBINATION", "NCIT", "MAXO", "MESH", "SYMP", "ICD10CM")
 _SAME_SPELLING, _LIKE_SPELLING = 95, 70
+_MALFORMATIONS = "C16.131"
 FAMILY = {"problem": "problem", "drug": "drug", "procedure": "care", "test": "care"}
 
 
@@ -27,11 +28,7 @@ class Groups:
         """Whether two records differ. The narrower one then stands under the other."""
         for ours, theirs in ((first, second), (second, first)):
             relation = self._apart.get((ours.id, theirs.id))
-            if (
-                not relation
-                and ours.type == "problem"
-                and says_more(theirs.names[0], ours.names[0])
-            ):
+            if not relation and ours.type == "problem" and _is_a_kind_of(theirs, ours):
                 relation = "narrower"
             if relation == "narrower":
                 theirs.parents.append(ours.id)
@@ -68,6 +65,15 @@ class Groups:
     def all(self):
         groups = {id(group): group for group in self.of.values()}.values()
         return [group for group in groups if not all(record.only_joins for record in group)]
+
+
+def _is_a_kind_of(record, other):
+    """HPO's "Abnormality of the eye" is any, where MeSH's "Eye Abnormalities" are inborn."""
+    if other.source == "HP" and other.names[0].startswith("Abnormality of"):
+        is_inborn = any(tree.startswith(_MALFORMATIONS) for tree in record.trees)
+        if is_inborn or "malformation" in record.names[0].lower():
+            return True
+    return says_more(record.names[0], other.names[0])
 
 
 def join(records):

@@ -117,7 +117,9 @@ def _usage(linker: Linker, query: Query, mention: Mention, cache: Cache) -> Usag
 
 
 def _is_close(verdict: Verdict) -> bool:
-    return bool(verdict.options) and max(verdict.options[0].probability, verdict.cui_less) < _SURE
+    if verdict.is_coded or not verdict.options:
+        return False
+    return max(verdict.options[0].probability, verdict.cui_less) < _SURE
 
 
 def _was_taught_several(query: Query) -> bool:

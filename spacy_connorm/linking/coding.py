@@ -143,4 +143,4 @@ def _verdict(query: Query, choices: Sequence[Choice]) -> Verdict:
         choices = [choice for choice in choices if allowed[list(choice.answer)].all()]
     options = [Option(tuple(sorted(c.answer)), *c[1:], c.answer) for c in choices]
     none = max(0.0, 1 - sum(choice.probability for choice in choices))
-    return Verdict(options, none, none)
+    return Verdict(options, none, none, is_coded=True)

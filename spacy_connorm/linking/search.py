@@ -13,7 +13,6 @@ from ..index.view import Hidden
 from ..matching.spotting.types import clinical_conventions, clinical_type
 from ..mentions import Mention, Place
 from ..ranking.softmax import Table
-from ..terminology.presets import DRUG
 from ..text import Text
 from ..text.edited import Offsets
 from .cache import Cache
@@ -29,7 +28,6 @@ _LOWEST_BAR = 0.05
 # The finder's spots from this score on take part in the choice.
 _LOWEST_ENTRANT = 0.25
 _LIKELIEST = 0.5
-_BY_LIKENESS = ("trigrams", "subword")
 
 
 class Linked(NamedTuple):
@@ -144,9 +142,6 @@ class NoteSearch:
             is_unread = link.cui in unread or is_wrapped(spot, note)
             if spot.score == 1 or (spot.score and is_unread):
                 scores[row] = spot.score * link.score
-            elif spot.type == DRUG and spot.words.isalpha() and link.source in _BY_LIKENESS:
-                # A drug that only looks like another is not that one.
-                scores[row] = 0
         chosen, unlinked = choose(entrants, scores, rows, self._bar(model.bar))
         for row in sorted(chosen + unlinked):
             spot, link = entrants[row]

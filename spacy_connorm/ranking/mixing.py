@@ -137,4 +137,5 @@ def mix(verdicts: Sequence[Verdict], weights: Sequence[float]) -> Verdict:
         sum(verdict.cui_less * share for verdict, share in pairs),
         sum(verdict.unlisted * share for verdict, share in pairs),
         any(verdict.is_ambiguous for verdict, _ in pairs),
+        is_coded=all(verdict.is_coded for verdict, _ in pairs if verdict.options),
     )

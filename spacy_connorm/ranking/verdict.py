@@ -29,6 +29,7 @@ class Verdict(NamedTuple):
     is_ambiguous: Whether the words around the mention could change this.
     is_whole: Whether the best option accounts for every word of the mention, and adds none.
     is_expanded: Whether it is on the senses of shorthand, not on the mention's own words.
+    is_coded: Whether a code set's rules have made it, which the ranker may not undo.
     """
 
     options: Sequence[Option]
@@ -37,6 +38,7 @@ class Verdict(NamedTuple):
     is_ambiguous: bool = False
     is_whole: bool = False
     is_expanded: bool = False
+    is_coded: bool = False
 
     @property
     def is_settled(self) -> bool:
@@ -54,7 +56,8 @@ class Verdict(NamedTuple):
     def revised(self, options: Sequence[Option], unlisted: float) -> "Verdict":
         """With other probabilities. The same share of `unlisted` is CUI-less."""
         share = (self.cui_less - listed_cui_less(self.options)) / max(self.unlisted, 1e-12)
-        return Verdict(options, listed_cui_less(options) + min(1.0, share) * unlisted, unlisted)
+        cui_less = listed_cui_less(options) + min(1.0, share) * unlisted
+        return Verdict(options, cui_less, unlisted, is_coded=self.is_coded)
 
     def probability_of(self, answer: Answer) -> float:
         if not answer:

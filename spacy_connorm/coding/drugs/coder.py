@@ -26,11 +26,13 @@ class Drugs(TermCoder):
         _ = self._names
 
     def to_expand(self, text: str) -> str:
-        if not self._is_drug.all():
+        if not self._is_drug.all() and " " not in text:
             return text
         # The "CR" of a drug is no creatinine.
         label = self._label(text)
-        return "" if label and not label.is_doubtful else text
+        if label is None or label.is_doubtful:
+            return text
+        return "" if self._is_drug.all() or (label.has_a_name and not label.has_remarks) else text
 
     def revise(self, text: str, choices: Sequence[Choice]) -> tuple[list[Choice], bool] | None:
         is_drug = [bool(self._is_drug[choice.answer[0]]) for choice in choices]

@@ -12,6 +12,7 @@ _SHORTEST_CUT_WORD, _SHORTEST_CUT_ALONE = 4, 5
 _MOST_COMPLETIONS, _USUAL_SHARE = 20, 0.75
 _LONGEST_TAG = 3
 _SALTS, _IGNORED = ENGLISH.lexicon["salt"], ENGLISH.lexicon["ignored in an order"]
+_FORMS, _NO_DRUGS = ENGLISH.lexicon["dose form"], ENGLISH.lexicon["no drug by itself"]
 _DETAILS = _IGNORED | ENGLISH.lexicon["implied in an order"] | ENGLISH.lexicon["manner"]
 
 
@@ -82,7 +83,7 @@ def read_label(text: str, names: DrugNames) -> Label | None:
 
 
 def _is_general(part: _Part, names: DrugNames) -> bool:
-    is_listed = part.word in ENGLISH.lexicon["no drug by itself"]
+    is_listed = part.word.rpartition(" ")[2] in _FORMS or part.word in _NO_DRUGS
     return is_listed or (part.drug is not None and names.is_class(part.drug))
 
 

@@ -66,6 +66,7 @@ class DrugNames:
         for row in others:
             if " / " in named[row] and self.form_words.isdisjoint(phrase_of(named[row])[-1:]):
                 self.combinations.setdefault(self._made_of(row), row)
+        self._in_products = frozenset[int]().union(*self.products, *self.combinations)
         self.longest = min(_MOST_WORDS, max(map(len, self.phrases), default=0))
         self._sorted = sorted(self.phrases)
         self._single_words = [phrase[0] for phrase in self._sorted if len(phrase) == 1]
@@ -97,8 +98,8 @@ class DrugNames:
         """As "vaccine" is, which says nothing of a product's ingredients."""
         counts = self._terminology.child_counts
         has_members = all(counts[row] >= _SMALLEST_CLASS for row in drug.ingredients)
-        # In RxNorm an ingredient stands above its products too.
-        return has_members and not any(drug.ingredients <= own for own in self.products)
+        # An ingredient stands above its products and its combinations too.
+        return has_members and not drug.ingredients <= self._in_products
 
     def count_with(self, ingredients: Ingredients) -> int:
         """How many products and combinations have all of these."""

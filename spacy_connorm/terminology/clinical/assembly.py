@@ -33,7 +33,9 @@ def clinical_terminology(hpo_path: Path) -> Terminology:
     )
     for cui, row in zip(hpo.alt_ids, hpo.alt_id_concepts.tolist(), strict=True):
         builder.redirect(cui, hpo.ids[row])
-    owners = _claims(phenotypes) | _claims(facts)
+    names = {name for own in (*phenotypes, *facts) for name in (*own.names, *own.loose)}
+    keys = dict(zip(names, map(stems_of, names), strict=True))
+    owners = _claims(phenotypes, keys) | _claims(facts, keys)
     preferred: dict[str, str] = {}
     for own in progress([*phenotypes, *facts], "Assembling clinical", "concepts"):
         builder.add(own.id, types=[own.type], alt_ids=own.alt_ids, xrefs=own.xrefs)
@@ -42,22 +44,22 @@ def clinical_terminology(hpo_path: Path) -> Terminology:
             preferred[own.id] = own.names[0]
             builder.add(own.id, own.names[:1], kind=NameKind.PREFERRED)
         for name in [*own.names, *own.loose]:
-            key = stems_of(name)
+            key = keys[name]
             kind = NameKind.BROAD if key in vague_keys() else _kind(own, owners.get(key, []))
             if kind is not None:
                 builder.add(own.id, [name], kind=kind)
-    vague = [cui for cui, name in preferred.items() if stems_of(name) in vague_keys()]
+    vague = [cui for cui, name in preferred.items() if keys[name] in vague_keys()]
     builder.follow(CLINICAL, vague=vague, splits_combinations=True)
     builder.follow("drugs")
     return builder.build()
 
 
-def _claims(layer: list[Facts]) -> dict[str, list[Facts]]:
+def _claims(layer: list[Facts], keys: dict[str, str]) -> dict[str, list[Facts]]:
     """The concepts that have each name."""
     claims = defaultdict(list)
     for own in layer:
         for name in own.names:
-            claims[stems_of(name)].append(own)
+            claims[keys[name]].append(own)
     return claims
 
 
