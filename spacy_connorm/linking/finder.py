@@ -109,8 +109,7 @@ class Finder:
         if len(model.tallies):
             columns |= model.tallies.columns(keys_of(contenders, dictionary))
         logits = model.together.logits(Table.of_columns(columns))
-        scores = contenders.most_specific(chance(logits))
-        scores, items = _with_added_names(contenders, scores), contenders.items
+        scores, items = _with_added_names(contenders, chance(logits)), contenders.items
         return [
             Choice(items[row], scores.item(row), [(items[r], scores.item(r)) for r in rivals])
             for row, rivals in choose(contenders.overlaps, scores, bar).items()

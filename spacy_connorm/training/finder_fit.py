@@ -131,7 +131,7 @@ class FinderData:
         """For each text, how many concepts are rightly found, wrongly found, and missed."""
         found, excused = defaultdict[int, set[int]](set), defaultdict[int, set[int]](set)
         for own, scores in zip(rounds, logits, strict=True):
-            chances = own.contenders.most_specific(chance(scores))
+            chances = chance(scores)
             for row in choose(own.contenders.overlaps, chances, bar):
                 answer = own.contenders.items[row].name.answer
                 (excused if own.labels[row] == UNKNOWN else found)[own.texts[row]].update(answer)

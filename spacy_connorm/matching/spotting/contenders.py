@@ -221,16 +221,6 @@ class Contenders:
         expanded = passage.note.abbreviations.expand(written)
         return item.is_literal or words.rules.fold(expanded) == item.name.key
 
-    def most_specific(self, scores: np.ndarray) -> np.ndarray:
-        """A complete name that has a chance wins over a more general one inside it."""
-        overlaps, is_complete = self.overlaps, self.evidence.is_complete[self.rows]
-        wins = overlaps.holds & ~overlaps.is_inside & overlaps.is_above
-        wins &= (is_complete & (scores >= _FAIR_CHANCE))[overlaps.rows]
-        rows, others = overlaps.rows[wins], overlaps.others[wins]
-        scores = np.maximum(scores, highest(rows, scores[others], len(scores)))
-        scores[others] = np.minimum(scores[others], 1 - scores[rows])
-        return scores
-
     def wordings(self) -> Sequence[str]:
         """Each contender's stems, in an order that does not depend on the text's."""
         stems, labels = self.evidence.words.stems, self.evidence.labels.take(self.rows)

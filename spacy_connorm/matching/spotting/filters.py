@@ -11,17 +11,14 @@ from ...lang import LanguageRules
 from ...terminology import NameKind
 from ...text import Text
 from ...text.capitals import in_capitals
-from ...text.shorthand import Shorthand, table_key
 
 _LOOSE = (NameKind.RELATED, NameKind.NARROW, NameKind.BROAD)
 _TELLING_CLASSES = ("level", "side", "degree", "normal", "abnormal")
 _MIN_LETTERS = 2
 # As the "E." of "E. coli" is, whose full stop may have been taken for the end of a sentence.
 _LONGEST_INITIAL = 4
-_UNAMBIGUOUS = 0.9
 _REACH = 12
 _NEXT_WORD = re.compile(r" ([^\W_]+)")
-_LINE_START = re.compile(r"(?:^|\n)[ \t]*$")
 
 
 def wanted_concepts(dictionary: Dictionary, types: frozenset[str] | None) -> np.ndarray:
@@ -57,10 +54,7 @@ def is_ruled_out(
             return True
     elif is_shorthand:
         letters = written.replace(".", "")
-        is_plain = letters.isalnum() and not _is_conspicuous(letters)
-        if is_plain:
-            return True
-        if _denies(written, name, note.shorthand):
+        if letters.isalnum() and not _is_conspicuous(letters):
             return True
     elif rules.names_a_part(written):
         return not rules.names_a_part(name.text)
@@ -78,13 +72,6 @@ def is_ruled_out(
     return _is_part_of_something_else(note, start, end, is_finding)
 
 
-def _denies(written: str, name: Name, shorthand: Shorthand) -> bool:
-    """The "no" of "NAD" is not in the text, where the assertion would find it."""
-    senses, classes = shorthand.table.get(table_key(written), {}), shorthand.rules.word_classes
-    denied = [sense.partition(" ")[2] for sense in senses if classes.get(sense.split()[0]) == "not"]
-    return any(name.key in sense for sense in denied)
-
-
 def _is_function_word(note: Text, start: int, end: int, name: Name) -> bool:
     """ "He" is helium only where no sentence starts."""
     written = note.plain[start:end]
@@ -95,29 +82,10 @@ def _is_function_word(note: Text, start: int, end: int, name: Name) -> bool:
 
 
 def _is_part_of_something_else(note: Text, start: int, end: int, is_finding: bool) -> bool:
-    """As in "non-anemic", "Dr. Brady", "hernia repair", "CVA tenderness" or the heading "PE:"."""
-    text, shorthand, rules = note.plain, note.shorthand, note.rules
-    written, following = text[start:end], _NEXT_WORD.match(text, end)
-    if rules.follows_a_barrier(text, start, end):
-        return True
-    if is_finding and following and rules.is_treatment_word(following[1].lower()):
-        return True
-    senses = shorthand.table.get(table_key(written), {})
-    if not senses and not (written.isupper() and rules.is_ordinary_word(written)):
-        return False
-    window = text[start : end + 2 * _REACH]
-    if any(f.start == 0 and " " in window[: f.end][len(written) :] for f in shorthand.find(window)):
-        return True
-    # "CD" in "diltiazem CD 180 mg", and the title in "MR. SMITH".
-    if start and rules.end_of_details(text, start - 1) > end:
-        return True
-    is_title = written.lower() in rules.lexicon["title"] and text[end : end + 1] == "."
-    if is_title and in_capitals(text, start, end, rules):
-        return True
-    is_heading = text[end : end + 1] == ":" and _LINE_START.search(
-        text, max(0, start - _REACH), start
-    )
-    return bool(is_heading) and max(senses.values(), default=0) < _UNAMBIGUOUS
+    """As in "non-anemic", "Dr. Brady" or "hernia repair"."""
+    rules, following = note.rules, _NEXT_WORD.match(note.plain, end)
+    is_treated = is_finding and following and rules.is_treatment_word(following[1].lower())
+    return bool(is_treated) or rules.follows_a_barrier(note.plain, start, end)
 
 
 def _is_conspicuous(written: str) -> bool:
