@@ -18,7 +18,9 @@ import torch
 from spacy.training import Example
 from transformers import BertConfig, BertModel, BertTokenizer
 
+from spacy_connorm.context.reader import Reader, network_sizes
 from spacy_connorm.lang import ENGLISH
+from spacy_connorm.models.reader import ReaderNetwork
 from spacy_connorm.models.subword import SHIPPED, SubwordVectors
 from spacy_connorm.ranking.tallies import Tallies, tally_keys
 from spacy_connorm.util.arrays import hash_strings
@@ -72,6 +74,30 @@ def tiny_subword_vectors():
     return SubwordVectors.of(hashes[order], np.vstack([rows[order], rows.mean(axis=0) / 100]))
 
 
+def make_plain(network):
+    """Equal weights pack well, and differ from the shipped ones."""
+    for weights in network.parameters():
+        weights.data.fill_(2**-10)
+    return network
+
+
+def plain_reader():
+    """It marks nothing, and leaves the statuses to the cues."""
+    network = make_plain(ReaderNetwork(network_sizes()).eval())
+    network.mention_tags.bias.data[0] = network.attribute_tags.bias.data[0] = 8
+    return Reader(network)
+
+
+def with_its_own_ranker():
+    """The shipped kind of ranker, which cannot stand beside a Hugging Face one."""
+    nlp = spacy.blank("en")
+    linker = nlp.add_pipe("concept_normalizer", config={"terminology": "terms.csv"}).linker
+    linker.subword.use_table(tiny_subword_vectors())
+    make_plain(linker.ranker.model.shims[0]._model)
+    linker.ranker.is_trained, linker.ranker.trust = True, 0.25
+    return nlp
+
+
 def make_pipeline():
     Path("terms.csv").write_text(TERMS, "utf-8")
     Path("cues.csv").write_text(CUES, "utf-8")
@@ -81,7 +107,7 @@ def make_pipeline():
     config = {"terminology": "terms.csv", "encoder": {"name": "bert"}, "model": {"name": "bert"}}
     config |= {"generator": {"dense": True}, "decision": {"held_out_share": 0.0}}
     normalizer, examples = nlp.add_pipe("concept_normalizer", config=config), []
-    nlp.add_pipe("concept_assertion", config={"cues": ["default", "cues.csv"]})
+    assertion = nlp.add_pipe("concept_assertion", config={"cues": ["default", "cues.csv"]})
     vectors = tiny_subword_vectors()
     for encoder in (normalizer.linker.subword, normalizer.linker.finder.encoder):
         encoder.use_table(vectors)
@@ -100,6 +126,8 @@ def make_pipeline():
     # They are also too few to fit the finder on, so it is given a record of its own.
     finder, keys = normalizer.linker.finder, tally_keys(["gout"], ["D7"])[0].tolist()
     finder.model = replace(finder.model, tallies=Tallies.of([dict.fromkeys(keys, True)]))
+    finder.own_choice = finder.choice._replace(bar=0.375)
+    assertion.tables.reader = plain_reader()
     return nlp, normalizer
 
 
@@ -111,6 +139,7 @@ if __name__ == "__main__":
         nlp, normalizer = make_pipeline()
         Path("saved").mkdir()
         nlp.to_disk("saved/pipeline")
+        with_its_own_ranker().to_disk("saved/ranked")
         links = zip(MENTIONS, normalizer.normalize(MENTIONS), strict=True)
         ents = nlp(NOTE).ents
         expected = {

@@ -29,7 +29,7 @@ CONCEPTS, NAMES, WORDS = 250, 2, 1500
 
 def read_cases():
     """Texts whose mentions are each in one piece, with those mentions' offsets and IDs."""
-    with (ROOT / "scripts" / "sentences.tsv").open(encoding="utf-8") as file:
+    with (ROOT / "labels/phenotypes/sentences.tsv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
             if row["text"] and not row["section"] and "," not in row["findings"]:
                 found = (finding.split("=") for finding in row["findings"].split())

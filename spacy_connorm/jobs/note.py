@@ -20,6 +20,8 @@ UNDECODED = re.compile("[\udc80-\udcff]")
 _GAPS = frozenset(
     ["", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-", "?", "unknown"]
 )
+# As pandas writes a column of whole numbers that has a gap.
+_AS_A_FLOAT = re.compile(r"([1-9]\d{0,14})\.0")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 
 # The title that a user gave for each of "text", "id", "patient" and "date", or None.
@@ -105,6 +107,8 @@ def _read_id(given: Any) -> int | str | None:
     if _is_gap(given):
         return None
     text = str(given).strip()
+    if whole := _AS_A_FLOAT.fullmatch(text):
+        return whole[1]
     try:
         text = check_id(given if isinstance(given, str) else text)
     except ConnormError:

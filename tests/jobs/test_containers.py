@@ -293,6 +293,7 @@ def test_a_gap_is_no_patient(read, gap):
     bad, good = read("n.csv", f"id,mrn,text\n1,{gap},a\n2,P1 ,b\n", patient_column="mrn")
     assert "patient's ID is missing" in bad.error and good.patient == "P1"
     assert read("n.jsonl", '{"mrn": " P1 ", "text": "a"}', patient_column="mrn")[0].patient == "P1"
+    assert read("n.csv", "mrn,text\n4821.0,a\n", patient_column="mrn")[0].patient == "4821"
 
 
 @pytest.mark.parametrize(

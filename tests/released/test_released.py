@@ -14,8 +14,8 @@ from spacy_connorm.terminology.conventions import conventions_of
 from spacy_connorm.util import storage
 
 RELEASED = Path(__file__).parent
-# The present format gets its archive when it is released.
-FORMATS = range(1, storage.FORMAT_VERSION)
+FORMATS = range(1, storage.FORMAT_VERSION + 1)
+EARLIER = FORMATS[:-1]
 
 
 def unpacked(name, folder):
@@ -27,7 +27,7 @@ def unpacked(name, folder):
 def as_stored(pipeline, monkeypatch):
     """The normalizer's state, with no migration."""
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "MIGRATIONS", dict.fromkeys(FORMATS, dict))
+        patch.setattr(storage, "MIGRATIONS", dict.fromkeys(EARLIER, dict))
         return storage.read_state(pipeline / "concept_normalizer")
 
 
@@ -37,10 +37,10 @@ def opened_and_saved_again(pipeline, **options):
     return nlp, spacy.load(pipeline.with_name("again"))
 
 
-def test_every_earlier_format_has_an_archive_and_a_migration():
+def test_every_format_has_an_archive_and_every_earlier_one_a_migration():
     names = {path.name for path in RELEASED.glob("format-*")}
     assert names == {f"format-{version}.tar.gz" for version in FORMATS}
-    assert list(storage.MIGRATIONS) == list(FORMATS)
+    assert list(storage.MIGRATIONS) == list(EARLIER)
 
 
 @pytest.mark.parametrize("version", FORMATS)
@@ -82,8 +82,9 @@ def transformer_weights(data):
     return [srsly.msgpack_loads(shim)["state"] for shim in shims]
 
 
-def test_a_users_cues_and_assigned_threshold_are_there(tmp_path):
-    pipeline, _ = unpacked("format-2", tmp_path)
+@pytest.mark.parametrize("version", FORMATS[1:])
+def test_a_users_cues_and_assigned_threshold_are_there(version, tmp_path):
+    pipeline, _ = unpacked(f"format-{version}", tmp_path)
     manifest = srsly.read_json(path := pipeline / "concept_normalizer/manifest.json")
     manifest["values"] |= {"threshold": [None, 0.125], "finder.least_score": 0.25}
     srsly.write_json(path, manifest)
@@ -93,6 +94,19 @@ def test_a_users_cues_and_assigned_threshold_are_there(tmp_path):
             0.125,
             0.25,
         )
+
+
+@pytest.mark.parametrize("version", FORMATS[2:])
+def test_a_trained_reader_choice_and_ranker_are_there(version, tmp_path):
+    pipeline, _ = unpacked(f"format-{version}", tmp_path)
+    for nlp in opened_and_saved_again(pipeline):
+        network = nlp.get_pipe("concept_assertion").tables.reader.network
+        assert network.summary.weight.unique().tolist() == [2**-10]
+        assert normalizer(nlp).linker.finder.choice.bar == 0.375
+    for nlp in opened_and_saved_again(tmp_path / "ranked"):
+        ranker = normalizer(nlp).linker.ranker
+        assert ranker.model.shims[0]._model.names.weight.unique().tolist() == [2**-10]
+        assert ranker.trust == 0.25
 
 
 @pytest.mark.slow
@@ -114,7 +128,7 @@ def test_format_1_keeps_english_rules_whatever_its_language(tmp_path):
         assert nlp.lang == "de" and [link.cui for link in links] == ["D2", "D4"]
 
 
-@pytest.mark.parametrize("version", FORMATS)
+@pytest.mark.parametrize("version", EARLIER)
 def test_a_terminologys_folder_keeps_its_conventions(version, terms, tmp_path):
     state = load_terminology(terms).state()
     state["meta"] |= {"unspotted_ids": ["D1"], "unspotted_types": [], "made_of_mentions": True}

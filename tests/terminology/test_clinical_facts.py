@@ -59,6 +59,8 @@ def test_different_things_are_apart(terms, cui):
     assert not terms.is_a(cui("ovarian neoplasm"), cui("cancer"))
     assert cui("overactive bladder") != cui("urinary urgency")
     assert cui("elliptocytosis") in terms.ancestors(cui("hereditary elliptocytosis"))
+    inborn, any_kind = "central nervous system malformation", "Abnormality of the nervous system"
+    assert cui(any_kind) in terms.ancestors(cui(inborn))
 
 
 @pytest.mark.parametrize(
@@ -100,10 +102,18 @@ def test_its_icd10cm_codes_are_real(icd10cm):
         ("lactated Ringer's", ["Lactated Ringer's"]),
         ("Paxlovid", ["nirmatrelvir", "ritonavir"]),
         ("GTN", ["nitroglycerin"]),
+        # A release form is no shorthand, and a dose form no drug.
+        ("Diltiazem CR", ["diltiazem"]),
+        ("Fluticasone Nasal Spray", ["fluticasone"]),
     ],
 )
 def test_a_drug_has_its_own_ingredients(clinical, terms, name, ingredients):
     assert sorted(terms[own].name for own in link(clinical, name).cuis) == ingredients
+
+
+@pytest.mark.parametrize("fragment", ["OxyCO", "depa", "Amin"])
+def test_the_ranker_does_not_bring_back_a_drug_that_only_looks_alike(clinical, terms, fragment):
+    assert [own for own in link(clinical, fragment).cuis if "drug" in terms[own].types] == []
 
 
 def test_findings_that_notes_need(terms, cui):
