@@ -94,7 +94,8 @@ def xu_table_3(data, output, full, overrides, **options):
 
     dictionary = run_experiment(configs("xu", "dictionary"), data, output / "dictionary", overrides)
     plain = seeded("plain", {f"{NORMALIZER}.loss.lambda_": 0.0, f"{NORMALIZER}.loss.mu": 0.0})
-    regularized = seeded("regularized", {}, inject_gold=True)
+    counted = {"+ counts": {f"{NORMALIZER}.decision.scores": ["ranker", "log_string_share"]}}
+    regularized = seeded("regularized", {}, inject_gold=True, variants=counted)
     show([dictionary])
     show(plain, "without the regularizer")
     show(regularized, "with the regularizer")

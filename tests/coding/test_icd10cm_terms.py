@@ -33,6 +33,7 @@ def test_a_bare_term_gets_the_billable_unspecified_code_and_no_other_one(code, t
 @cases("""
     essential hypertension = I10
     primary hypertension = I10
+    traumatic subdural hemorrhage = S06.5XAA
     chronic systolic heart failure = I50.22
     chronic systolic congestive heart failure = I50.22
     moderate persistent asthma with exacerbation = J45.41
