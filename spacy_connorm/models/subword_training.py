@@ -19,6 +19,9 @@ Stems = tuple[str, ...]
 _NEIGHBOURS = 16
 _CELLS = 64
 _CONCEPTS_PER_ROUND = 60_000
+_COSINE_SCALE = 11.0
+# How often a word does without its own row, so that its n-grams learn.
+_WORD_DROPOUT = 0.2
 
 
 class Synonyms(NamedTuple):
@@ -34,13 +37,11 @@ class Synonyms(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """How to train. With `word_dropout` a word does without its own row, so that n-grams learn."""
+    """How long and how fast to train."""
 
     steps: int
     batch_size: int = 1024
     learn_rate: float = 0.1
-    scale: float = 11.0
-    word_dropout: float = 0.2
 
 
 def with_words(vectors: SubwordVectors, concepts: Sequence[Synonyms], limit: int) -> SubwordVectors:
@@ -126,7 +127,7 @@ class SubwordTraining:
         others = (names + self.rng.integers(1, self.counts[concepts])) % self.counts[concepts]
         first, second = self.starts[concepts] + others, self.starts[concepts] + names
         texts = self._with_reversed(self.texts.take(np.concatenate([first, second])), len(concepts))
-        vectors, used, rows = self._encode(texts, self.settings.word_dropout)
+        vectors, used, rows = self._encode(texts, _WORD_DROPOUT)
         left, right = vectors[: len(concepts)], vectors[len(concepts) :]
         # Nothing could part two concepts by a name that they share.
         ours, theirs = self.bags[first], self.bags[second]
@@ -138,7 +139,7 @@ class SubwordTraining:
         np.fill_diagonal(is_same, False)
         barred = np.zeros((len(left), len(right)), np.float32)
         barred[:, : len(left)][is_same] = -1e4
-        scores = torch.addmm(torch.from_numpy(barred), self.settings.scale * left, right.T)
+        scores = torch.addmm(torch.from_numpy(barred), _COSINE_SCALE * left, right.T)
         loss = functional.cross_entropy(scores, torch.arange(len(concepts)))
         [gradient] = torch.autograd.grad(loss, rows)
         # Adagrad with one rate for each row. Torch's sparse one makes training 40% slower.

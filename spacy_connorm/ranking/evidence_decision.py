@@ -178,7 +178,7 @@ class EvidenceDecision(Decision):
             if item.is_ranked
         ]
         if len(questions) >= _MIN_LISTS_TO_WEIGH:
-            weights = softmax.weigh_ranker(questions, "generator")
+            weights = softmax.weigh_ranker(questions)
             self.parameters = replace(self.parameters, with_ranker=weights)
 
     def fit_readings(self, examples: Sequence[tuple[Verdict, Verdict, Answer]]) -> None:

@@ -78,14 +78,14 @@ def fit(questions: Sequence[Question], prior: Weights, strengths: Sequence[float
     return prior | dict(zip(problem.names, fitted.round(4).tolist(), strict=True))
 
 
-def weigh_ranker(questions: Sequence[Question], first: str) -> Weights | None:
-    """Weights that join the score `first` and the ranker's, if that beats the first by itself.
+def weigh_ranker(questions: Sequence[Question]) -> Weights | None:
+    """Weights that join the generator's score and the ranker's, if that beats the first by itself.
 
     Accuracy on a few hundred questions is too noisy to judge by, so their likelihoods are compared.
     """
 
     def fitted(own: Sequence[Question]) -> tuple[Weights, np.ndarray]:
-        weights = fit(own, {first: 1.0}, [1.0])
+        weights = fit(own, {"generator": 1.0}, [1.0])
         return weights, np.array([log_probabilities(rows, weights)[gold] for rows, gold in own])
 
     _, before = fitted([Question(rows.without(["ranker"]), g) for rows, g in questions])

@@ -25,6 +25,8 @@ _BARS = np.arange(0.2, 0.71, 0.05).round(2).tolist()
 # A proposal with the right concept must share this much of its words with the mention.
 _LEAST_SHARED = 0.3
 
+Records = dict[int, dict[int, bool]]
+
 
 class Marked(NamedTuple):
     """An annotated mention. With no answer, nothing is learned from its words."""
@@ -87,21 +89,18 @@ class FinderData:
                     labels[rows] = _labels(evidence, rows, texts[number], own)
                 self.steps.append(Step(evidence, np.array(numbers)[owners], labels))
 
-    def rounds(self, model: FinderModel, counted: np.ndarray | None = None) -> list[Round]:
-        """`counted` masks the texts that are in the model's tallies."""
+    def rounds(self, model: FinderModel) -> list[Round]:
+        """Each step's contenders, under a model that has tallied none of these texts."""
         rounds = []
         for step in self.steps:
             contenders, columns = contend(step.evidence, model.alone)
-            rounds.append(
-                Round(
-                    contenders, columns, step.texts[contenders.rows], step.labels[contenders.rows]
-                )
-            )
-        return self.with_tallies(rounds, model.tallies, counted) if len(model.tallies) else rounds
+            rows = contenders.rows
+            rounds.append(Round(contenders, columns, step.texts[rows], step.labels[rows]))
+        return self.with_tallies(rounds, model.tallies, {}) if len(model.tallies) else rounds
 
-    def records(self, rounds: Sequence[Round]) -> dict[int, dict[int, bool]]:
+    def records(self, rounds: Sequence[Round]) -> Records:
         """For each text, whether each of its wordings and concepts was ever right in it."""
-        records: dict[int, dict[int, bool]] = defaultdict(dict)
+        records: Records = defaultdict(dict)
         for own in rounds:
             keys = keys_of(own.contenders, self.linker.dictionary).tolist()
             for text, row, label in zip(own.texts.tolist(), keys, own.labels.tolist(), strict=True):
@@ -110,11 +109,9 @@ class FinderData:
         return records
 
     def with_tallies(
-        self, rounds: Sequence[Round], tallies: Tallies, counted: np.ndarray | None
+        self, rounds: Sequence[Round], tallies: Tallies, records: Records
     ) -> list[Round]:
-        records = (
-            {} if counted is None else {k: v for k, v in self.records(rounds).items() if counted[k]}
-        )
+        """The rounds with the tallies' columns. A text does not see its own `records` in them."""
         added = {None: (0, 0), False: (1, 0), True: (0, 1)}
         result = []
         for own in rounds:
@@ -158,8 +155,9 @@ def fit_finder(
     )
     rounds = data.rounds(model)
     if with_tallies:
-        tallies = Tallies.of(record for text, record in data.records(rounds).items() if used[text])
-        model, rounds = replace(model, tallies=tallies), data.with_tallies(rounds, tallies, used)
+        records = {text: record for text, record in data.records(rounds).items() if used[text]}
+        model = replace(model, tallies=Tallies.of(records.values()))
+        rounds = data.with_tallies(rounds, model.tallies, records)
     rows = _known([(r.columns, r.labels, r.texts) for r in rounds], used)
     together = fit_network(*rows, schedule, start.together if start else None)
     return replace(model, together=together), rounds

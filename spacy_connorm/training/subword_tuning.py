@@ -49,7 +49,7 @@ class SubwordTuning:
         for mention, answer in annotations:
             if len(answer) == 1:
                 mentions[answer[0]].append(mention.key)
-        concepts = list(_synonyms(dictionary, mentions, self.mention_weight).values())
+        concepts = _synonyms(dictionary, mentions, self.mention_weight)
         return _training(encoder, concepts, _SETTINGS) if len(concepts) > 1 else None
 
 
@@ -58,7 +58,7 @@ def learn_synonyms(linker: Linker) -> Comparison | None:
 
     Returns None where there are too few synonyms to tell.
     """
-    encoder, concepts = linker.subword, list(_synonyms(linker.dictionary, {}, 0).values())
+    encoder, concepts = linker.subword, _synonyms(linker.dictionary, {}, 0)
     rng = random.Random(0)
     if encoder is None or (count := min(_MAX_HELD_OUT, len(concepts) // 5)) < _MIN_HELD_OUT:
         return None
@@ -79,22 +79,21 @@ def learn_synonyms(linker: Linker) -> Comparison | None:
 
 def _synonyms(
     dictionary: Dictionary, mentions: Mapping[int, list[str]], mention_weight: float
-) -> dict[int, Synonyms]:
+) -> list[Synonyms]:
     """The concepts that have two names or more. Only the given mentions count as names."""
     terminology, rules = dictionary.terminology, dictionary.rules
     rows = np.flatnonzero(np.diff(terminology.name_offsets) > 1)
     rows = np.random.default_rng(0).permutation(rows)[:_MAX_CONCEPTS]
-    found = {}
+    found = []
     for row in sorted({*rows.tolist(), *mentions}):
         own = dictionary.names_of((row,))[:_MAX_NAMES]
         keys = [name.key for name in own if not dictionary.is_annotation(name)]
-        keys += mentions.get(row, ())
+        annotated = mentions.get(row, [])
+        keys += annotated
         texts = {frozenset(rules.content_stems(k)): tuple(rules.stems(k)) for k in keys if k}
         if len(texts) > 1:
-            weight = math.sqrt(len(texts) - 1) + mention_weight * math.sqrt(
-                len(set(mentions.get(row, ())))
-            )
-            found[row] = Synonyms(list(texts.values()), weight=weight)
+            weight = math.sqrt(len(texts) - 1) + mention_weight * math.sqrt(len(set(annotated)))
+            found.append(Synonyms(list(texts.values()), weight=weight))
     return found
 
 

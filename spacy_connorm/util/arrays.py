@@ -14,6 +14,7 @@ from .segments import offsets_of, ranges
 from .storage import State, for_workers, nest, section
 
 _STRINGS_PER_STEP = 4096
+_ROWS_PER_CHUNK = 200_000
 
 
 @dataclass_transform()
@@ -94,14 +95,11 @@ class Ragged(Arrays):
         sums[self.offsets[1:] == self.offsets[:-1]] = 0
         return sums
 
-    def chunks(self, size: int = 200_000) -> Iterator[tuple[int, "Ragged"]]:
+    def chunks(self) -> Iterator[tuple[int, "Ragged"]]:
         """Runs of rows with their first row, so that work on them takes little memory."""
-        for start in range(0, max(1, len(self)), size):
-            yield start, self.slice(start, start + size)
-
-    def slice(self, start: int, stop: int) -> "Ragged":
-        offsets = self.offsets[start : stop + 1]
-        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+        for start in range(0, max(1, len(self)), _ROWS_PER_CHUNK):
+            offsets = self.offsets[start : start + _ROWS_PER_CHUNK + 1]
+            yield start, Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
 
 def numbered(texts: Sequence[Sequence[str]]) -> tuple[list[str], Ragged]:
