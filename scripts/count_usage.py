@@ -14,7 +14,7 @@ from labelled_notes import HELD_OUT_SHARE, invented_notes, real_notes
 
 from spacy_connorm.lang import ENGLISH
 from spacy_connorm.linking.usage import COLUMNS, TABLE
-from spacy_connorm.training.documents import GoldDocument
+from spacy_connorm.training.documents import is_held_out
 
 MOST_WORDS = 4
 # A wording that is negated this often may be a denial itself, as "afebrile" is.
@@ -53,7 +53,7 @@ def main(data: Path):
     notes = [
         note
         for note in [*real_notes(data, "train"), *invented_notes()]
-        if not GoldDocument(note.text, [], []).is_held_out(HELD_OUT_SHARE)
+        if not is_held_out(note.text, HELD_OUT_SHARE)
     ]
     uses, negated = counted(notes)
     lines = ["\t".join(COLUMNS)]

@@ -8,7 +8,7 @@ from spacy import registry
 
 from ..matching.candidates import CandidateList
 from ..ranking.decision import Decision, Labelled, best_first, best_threshold
-from ..ranking.verdict import Option, Verdict
+from ..ranking.verdict import Option, Verdict, likeliest_first
 from ..util.storage import State
 
 _LOWEST_SCORE = -30.0
@@ -52,11 +52,10 @@ class ThresholdDecision(Decision):
         self.score = score
 
     def decide(self, item: CandidateList) -> Verdict:
-        options = [
+        options = likeliest_first(
             Option.of(c, 1.0 if item.settled else math.exp(c.evidence.get(self.score, -math.inf)))
             for c in item.candidates
-        ]
-        options.sort(key=lambda option: -round(option.probability, 5))
+        )
         return Verdict(options, 1 - next((o.probability for o in options if o.answer), 0.0))
 
     def fit(self, examples: Sequence[Labelled]) -> None:

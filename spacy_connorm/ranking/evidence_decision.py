@@ -17,11 +17,11 @@ from .features.document import DocumentEvidence, document_rows
 from .features.table import add_features
 from .mixing import mix
 from .softmax import Table
-from .verdict import Option, Verdict, listed_cui_less
+from .verdict import Option, Verdict, likeliest_first, listed_cui_less
 from .weights import shipped
 
 MIN_LISTS_TO_FIT = 50
-_MIN_LISTS_TO_WEIGH = 20
+MIN_LISTS_TO_WEIGH = 20
 _STRENGTH_FACTORS = (0.25, 1, 4)
 _LOWEST_RANKER_SCORE = -8.0
 # In nats behind the best row. The ranker hardly ever makes up more.
@@ -146,8 +146,7 @@ class EvidenceDecision(Decision):
         *probabilities, unlisted = map(math.exp, scores)
         pairs = zip(evidence.verdict.options, probabilities, strict=True)
         options = [option._replace(probability=probability) for option, probability in pairs]
-        options.sort(key=lambda option: -round(option.probability, 5))
-        return evidence.verdict.revised(options, unlisted)
+        return evidence.verdict.revised(likeliest_first(options), unlisted)
 
     def fit(self, examples: Sequence[Labelled]) -> None:
         if len(examples) < MIN_LISTS_TO_FIT:
@@ -177,7 +176,7 @@ class EvidenceDecision(Decision):
             for item, gold in examples
             if item.is_ranked
         ]
-        if len(questions) >= _MIN_LISTS_TO_WEIGH:
+        if len(questions) >= MIN_LISTS_TO_WEIGH:
             weights = softmax.weigh_ranker(questions)
             self.parameters = replace(self.parameters, with_ranker=weights)
 
@@ -204,7 +203,7 @@ class EvidenceDecision(Decision):
             for evidence, gold in examples
             if any(evidence.rows)
         ]
-        if len(questions) >= _MIN_LISTS_TO_WEIGH:
+        if len(questions) >= MIN_LISTS_TO_WEIGH:
             weights = softmax.fit(questions, self.prior.with_document, [1.0])
             self.parameters = replace(self.parameters, with_document=weights)
 

@@ -10,7 +10,7 @@ from ..matching.candidates import Answer, Candidate, CandidateList, MatchKind, Q
 from ..matching.candidates.screening import drop_contradictions
 from ..matching.readings.reading import Reading
 from ..models.encoder import NameEncoder
-from .verdict import Option, Verdict
+from .verdict import Option, Verdict, likeliest_first
 from .weights import READING_PRIORS
 
 
@@ -126,14 +126,12 @@ def mix(verdicts: Sequence[Verdict], weights: Sequence[float]) -> Verdict:
     pairs = [pair for pair in zip(verdicts, shares, strict=True) if pair[1]]
     parts = [o._replace(probability=o.probability * s) for v, s in pairs for o in v.options]
     options: dict[Answer, Option] = {}
-    for part in sorted(parts, key=lambda option: -round(option.probability, 5)):
+    for part in likeliest_first(parts):
         first = options.get(part.answer, part._replace(probability=0.0))
         options[part.answer] = first._replace(probability=first.probability + part.probability)
     longest = max(len(verdict.options) for verdict, _ in pairs)
     return Verdict(
-        sorted(options.values(), key=lambda option: -round(option.probability, 5))[
-            : longest + len(pairs) - 1
-        ],
+        likeliest_first(options.values())[: longest + len(pairs) - 1],
         sum(verdict.cui_less * share for verdict, share in pairs),
         sum(verdict.unlisted * share for verdict, share in pairs),
         any(verdict.is_ambiguous for verdict, _ in pairs),

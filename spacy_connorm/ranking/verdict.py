@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..matching.candidates import Answer, Candidate
@@ -66,6 +66,11 @@ class Verdict(NamedTuple):
 
     def is_right(self, gold: Answer, threshold: float) -> bool:
         return tuple(sorted(self.answer(threshold)[0])) == gold
+
+
+def likeliest_first(options: Iterable[Option]) -> list[Option]:
+    """The options by probability. It is rounded, so that its last digits break no tie."""
+    return sorted(options, key=lambda option: -round(option.probability, 5))
 
 
 def listed_cui_less(options: Sequence[Option]) -> float:

@@ -10,9 +10,9 @@ from .sections import Headings
 BULLET = re.compile(r"[-•·▪◦*+☐☑☒✓]|\(?\d{1,2}[.)]\s|\(?[a-z][.)]\s|#|\[.?\]|\([-+]\)|o\s")
 LABEL = re.compile(r"[^\W\d][\w/&' -]{0,30}:(?!\d)")
 _ONE_WORD_LABEL = re.compile(r"\w+:(?!\d)")
-_FIRST_WORD, _LAST_WORD = re.compile(r"[^\W_]+"), re.compile(r"(?<![\w./])[\w./]+$")
+_FIRST_WORD, LAST_WORD = re.compile(r"[^\W_]+"), re.compile(r"(?<![\w./])[\w./]+$")
 _STOP = re.compile(r"[.!?](?:\s|$)")
-_LONGEST_WORD = 14
+LONGEST_WORD = 14
 # A line of this length was more likely wrapped than ended.
 _WRAPPED, _FULL_LINE = 40, 60
 _PAGE_WIDTHS = range(50, 133)
@@ -87,7 +87,7 @@ def _runs_on(line: str, after: str, layout: Layout) -> bool:
         return False
     if line[-1] in ",/(" or (_ends_in_a_hyphen(line) and after[0].isupper() == line.isupper()):
         return True
-    last, first = _LAST_WORD.search(line[-_LONGEST_WORD:]), _FIRST_WORD.match(after)
+    last, first = LAST_WORD.search(line[-LONGEST_WORD:]), _FIRST_WORD.match(after)
     if last and line[1 : -len(last[0])].rstrip(" ").endswith((":", "-", "?", "\t")):
         # A form's "Fever: no" is whole, unless a sentence in lower case finishes it.
         is_finished = after[0].islower() and bool(_STOP.search(after)) and line[0].isupper()

@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from .lines import BULLET, LABEL
+from .lines import BULLET, LABEL, LAST_WORD, LONGEST_WORD
 from .sections import Section
 
 _BREAK = re.compile(r"[.!?\n](?:(?<=\n)|(?=[\s\"”')\]]|(?<=[a-z]{3}\.)[A-Z][a-z])[\"”')\]]*)\s*")
-_LAST_WORD = re.compile(r"(?<![\w./])[\w./]+$")
-_LONGEST_WORD, _LONGEST_LEAD = 14, 200
+_LONGEST_LEAD = 200
 
 
 class Sentence(NamedTuple):
@@ -41,9 +40,8 @@ def _split(
     for match in _BREAK.finditer(text, body, end):
         at, after = match.span()
         if "\n" not in match[0]:
-            if _is_false_stop(text, at, after, abbreviations) or BULLET.fullmatch(
-                text, start, after
-            ):
+            is_item_number = BULLET.fullmatch(text, start, after)
+            if is_item_number or _is_false_stop(text, at, after, abbreviations):
                 continue
             next_lead = next_lead if has_bullets else None
         else:
@@ -68,7 +66,7 @@ def _is_false_stop(text: str, at: int, after: int, abbreviations: Collection[str
     if text[at] != ".":
         # What follows a question mark may be its answer, or the doubted diagnosis.
         return text[at] == "?"
-    if (word := _LAST_WORD.search(text[max(0, at - _LONGEST_WORD) : at])) is None:
+    if (word := LAST_WORD.search(text[max(0, at - LONGEST_WORD) : at])) is None:
         return False
     if word[0].lower().replace(".", " ") in abbreviations:
         return True

@@ -14,10 +14,9 @@ from typing import NamedTuple
 
 from ..errors import ConnormError
 from ..lang import LanguageRules
-from .phrase_tables import Row, read_rows
+from .phrase_tables import Row, TableSource, read_rows
 
 DEFAULT_SHORTHAND = "default"
-ShorthandSource = str | Sequence[str] | None
 Senses = dict[str, float]
 
 _HEADERS = [
@@ -45,7 +44,7 @@ class ShortForm(NamedTuple):
 class Shorthand:
     """A later table's senses of an abbreviation replace an earlier one's."""
 
-    def __init__(self, source: ShorthandSource, rules: LanguageRules) -> None:
+    def __init__(self, source: TableSource, rules: LanguageRules) -> None:
         self.rules = rules
         self._paths = [source] if isinstance(source, str) else list(source or ())
         self._table: dict[str, Senses] | None = None

@@ -15,6 +15,7 @@ from ..linking.cache import Cache
 from ..linking.close_calls import close_calls
 from ..linking.linker import Linker
 from ..linking.passes import run
+from ..ranking.evidence_decision import MIN_LISTS_TO_WEIGH
 from ..ranking.shortlist import Shortlist
 from ..terminology.presets import CLINICAL_TYPES
 from ..util.chance import Comparison
@@ -25,7 +26,6 @@ logger = logging.getLogger("spacy_connorm")
 Example = tuple[Shortlist, int]
 
 _LESSONS_PER_STEP = 64
-MIN_LISTS_TO_WEIGH = 20
 _MAX_LISTS = 40_000
 _TRUSTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 # Of the shipped ranker's documents, one in this many is also shown as terms that stand alone.

@@ -11,7 +11,8 @@ from ..linking.passes import rank, run
 from ..linking.result import Trace
 from ..matching.candidates import Annotation
 from ..ranking.decision import Labelled
-from .close_calls import MIN_LISTS_TO_WEIGH, Example, examples_of, weigh_ranker
+from ..ranking.evidence_decision import MIN_LISTS_TO_WEIGH
+from .close_calls import Example, examples_of, weigh_ranker
 from .documents import GoldDocument
 from .lists import Lesson, disagreement, lists_without_gold
 

@@ -29,4 +29,9 @@ class GoldDocument(NamedTuple):
         ]
 
     def is_held_out(self, share: float) -> bool:
-        return hash_string(self.text) % 1000 < 1000 * share
+        return is_held_out(self.text, share)
+
+
+def is_held_out(text: str, share: float) -> bool:
+    """Whether a text is among the share that judges training. It is the same in every run."""
+    return hash_string(text) % 1000 < 1000 * share

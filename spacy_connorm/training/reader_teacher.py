@@ -14,6 +14,7 @@ from ..models.reader import ReaderNetwork
 from ..text import Text
 from ..text.shorthand import Shorthand
 from ..util.arrays import hash_string
+from .documents import is_held_out
 from .reader_lessons import Labelled, ReaderLesson, lesson_of
 from .reader_training import ReaderTraining
 
@@ -47,11 +48,11 @@ class ReaderTeacher:
         labelled = [Labelled(extent, label, facts[extent]) for extent, label in extents]
         key = hash_string(repr((text, labelled)))
         if key not in self._lessons and text.strip():
-            is_held_out = hash_string(text) % 1000 < 1000 * self._held_out_share
-            versions = dict.fromkeys([text, *[text.replace("\n", " ")] * (not is_held_out)])
+            held_out = is_held_out(text, self._held_out_share)
+            versions = dict.fromkeys([text] if held_out else [text, text.replace("\n", " ")])
             lessons = [self._lesson(version, labelled) for version in versions]
-            self._started().observe(lessons[0], is_held_out)
-            self._lessons[key] = [] if is_held_out else lessons
+            self._started().observe(lessons[0], held_out)
+            self._lessons[key] = [] if held_out else lessons
         return self._lessons.get(key, [])
 
     def update(self, docs: Sequence[Doc], get_spans: GetSpans) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from ...lang import ENGLISH
 from ..presets import CLINICAL_TYPES
 from ..store import Terminology
 from .base import Conventions
+from .rxnorm import all_ingredients
 
 VAGUE_TERMS = Path(__file__).parents[2] / "lang/en/vague_terms.txt"
 
@@ -39,11 +39,10 @@ class Clinical(Conventions):
         parts = self.terminology.concept_ingredients
         if not any(len(parts[row]) for row in concepts):
             return concepts
-        return tuple(sorted(set(chain(*map(self.terminology.ingredients_of, concepts)))))
+        return all_ingredients(self.terminology, concepts)
 
     def clinical_type(self, concept: int) -> str:
-        names = self.terminology.type_names
-        types = (names[code] for code in self.terminology.concept_types[concept])
+        types = self.terminology.types_of(concept)
         return next((name for name in types if name in CLINICAL_TYPES), "")
 
 

@@ -29,4 +29,9 @@ class Ingredients(Conventions):
         super().__init__(terminology)
 
     def map_answer(self, concepts: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(sorted(set(chain(*map(self.terminology.ingredients_of, concepts)))))
+        return all_ingredients(self.terminology, concepts)
+
+
+def all_ingredients(terminology: Terminology, concepts: tuple[int, ...]) -> tuple[int, ...]:
+    """What some drugs are made of, in the order of the rows."""
+    return tuple(sorted(set(chain(*map(terminology.ingredients_of, concepts)))))
