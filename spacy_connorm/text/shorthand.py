@@ -47,20 +47,17 @@ class Shorthand:
     def __init__(self, source: TableSource, rules: LanguageRules) -> None:
         self.rules = rules
         self._paths = [source] if isinstance(source, str) else list(source or ())
-        self._table: dict[str, Senses] | None = None
         self._plain_words: set[str] = set()
         # Folded names that the user took from a concept, which the table must not give back.
         self.unwanted: frozenset[str] = frozenset()
 
-    @property
+    @cached_property
     def table(self) -> dict[str, Senses]:
-        if self._table is None:
-            tables = (
-                _default(self.rules) if path == DEFAULT_SHORTHAND else _read(Path(path))
-                for path in self._paths
-            )
-            self._table = {key: senses for table in tables for key, senses in table.items()}
-        return self._table
+        tables = (
+            _default(self.rules) if path == DEFAULT_SHORTHAND else _read(Path(path))
+            for path in self._paths
+        )
+        return {key: senses for table in tables for key, senses in table.items()}
 
     def has_own_senses(self, text: str) -> bool:
         """Whether the user's tables read this abbreviation otherwise than the shipped one."""
@@ -133,11 +130,8 @@ class Shorthand:
     def _senses(self, written: str) -> Senses:
         key = table_key(written)
         if key in self.table:
-            return (
-                {}
-                if self.unwanted and self.rules.fold(written) in self.unwanted
-                else self.table[key]
-            )
+            is_unwanted = self.unwanted and self.rules.fold(written) in self.unwanted
+            return {} if is_unwanted else self.table[key]
         if " " in written:
             return {}
         if written.endswith("s") and written[:-1].isupper() and len(written) > 2:
@@ -154,9 +148,11 @@ class Shorthand:
     def from_bytes(self, data: bytes, rules: LanguageRules) -> None:
         """The saved table stays in use unless the setting now names others."""
         saved, self.rules = json.loads(data), rules
-        self._table = saved["table"] if saved["paths"] == self._paths else None
         self._plain_words = set()
-        vars(self).pop("_openers", None)
+        for cached in ("table", "_openers"):
+            vars(self).pop(cached, None)
+        if saved["paths"] == self._paths:
+            self.table = saved["table"]
 
 
 @lru_cache(maxsize=50_000)

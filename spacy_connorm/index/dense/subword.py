@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -20,17 +21,14 @@ class SubwordEncoder(NameEncoder):
         super().__init__()
         self.path = path
         self.rules = ENGLISH
-        self._table: SubwordVectors | None = None
         self._words: FIFOCache[str, np.ndarray] = FIFOCache(_CACHED_WORDS)
 
-    @property
+    @cached_property
     def table(self) -> SubwordVectors:
-        if self._table is None:
-            self._table = SubwordVectors.read(self.path)
-        return self._table
+        return SubwordVectors.read(self.path)
 
     def use_table(self, table: SubwordVectors) -> None:
-        self._table = table
+        self.table = table
         self._words.clear()
         self.mark_changed()
 
