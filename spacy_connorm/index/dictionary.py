@@ -190,19 +190,13 @@ class Dictionary:
         """The extra names by concept ID, to outlive this terminology. An added one has no count."""
         # Spellings of one key share a count, which goes with the first of them.
         counts, documents = dict(self.counts), dict(self.documents)
-        return self.dormant + [
-            {
-                "text": name.text,
-                "ids": [self.terminology.ids[row] for row in name.answer],
-                "count": None
-                if name.kind == NameKind.ADDED
-                else counts.pop((name.key, name.answer), 0),
-                "documents": None
-                if name.kind == NameKind.ADDED
-                else documents.pop((name.key, name.answer), 0),
-            }
-            for name in self.extra_names
-        ]
+        records = list(self.dormant)
+        for text, key, answer, kind, _ in self.extra_names:
+            ids = [self.terminology.ids[row] for row in answer]
+            count = None if kind == NameKind.ADDED else counts.pop((key, answer), 0)
+            seen_in = None if kind == NameKind.ADDED else documents.pop((key, answer), 0)
+            records.append({"text": text, "ids": ids, "count": count, "documents": seen_in})
+        return records
 
     def add_records(self, records: Iterable[dict[str, Any]]) -> None:
         for record in records:

@@ -57,10 +57,8 @@ class PatternSet:
         padded = f" {text} "
         for last, edits in self._automaton.iter(padded) if self.patterns else ():
             for row, to_start, to_end, new in edits:
-                yield (
-                    row,
-                    (padded[: last + 1 - to_start] + new + padded[last + 1 - to_end :]).strip(),
-                )
+                before, after = padded[: last + 1 - to_start], padded[last + 1 - to_end :]
+                yield row, (before + new + after).strip()
 
 
 def learn_patterns(

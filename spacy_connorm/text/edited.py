@@ -49,6 +49,5 @@ class Edited(NamedTuple):
         if self.origins is None:
             return start, end
         starts, ends = self.origins
-        return int(ends.searchsorted(np.int32(start), "right")), int(
-            starts.searchsorted(np.int32(end))
-        )
+        first = ends.searchsorted(np.int32(start), "right")
+        return int(first), int(starts.searchsorted(np.int32(end)))

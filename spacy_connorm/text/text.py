@@ -106,6 +106,5 @@ class Text:
     def around(self, start: int, end: int, reach: int) -> tuple[str, str]:
         """The rest of the sentence on each side of some words, up to `reach` characters."""
         first, last = self.sentence_at(start).start, self.sentence_at(end - 1).end
-        return self.plain[max(first, start - reach) : start], self.plain[
-            end : min(last, end + reach)
-        ]
+        first, last = max(first, start - reach), min(last, end + reach)
+        return self.plain[first:start], self.plain[end:last]

@@ -137,13 +137,10 @@ class ReaderTraining:
             logits[:, :-1], statuses, ignore_index=UNKNOWN, reduction="sum"
         )
         known = (statuses != UNKNOWN) * float(self._has_history)
-        return (
-            loss
-            + functional.binary_cross_entropy_with_logits(
-                logits[:, -1], history, known, reduction="sum"
-            )
-            / 2
+        history_loss = functional.binary_cross_entropy_with_logits(
+            logits[:, -1], history, known, reduction="sum"
         )
+        return loss + history_loss / 2
 
     def _owner_loss(self, mentions: Any, attributes: Any, lessons: Sequence[ReaderLesson]) -> Any:
         inputs, first, column = [], 0, 0

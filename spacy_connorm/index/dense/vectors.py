@@ -38,9 +38,8 @@ class Vectors(Arrays):
             found = source.hashes[rows] == hashes
             values[found], scales[found] = source.values[rows[found]], source.scales[rows[found]]
         missing = np.flatnonzero(scales == 0)
-        for start in progress(
-            range(0, len(missing), _TEXTS_PER_BATCH), "Encoding names", "batches"
-        ):
+        starts = range(0, len(missing), _TEXTS_PER_BATCH)
+        for start in progress(starts, "Encoding names", "batches"):
             rows = missing[start : start + _TEXTS_PER_BATCH]
             values[rows], scales[rows] = quantized(encode([texts[row] for row in rows.tolist()]))
         return cls(hashes, values, scales)
@@ -69,10 +68,8 @@ class Vectors(Arrays):
                 cosines[limit - 1 :: limit] if start else np.partition(scores, -limit)[:, -limit]
             )
             found = np.flatnonzero(scores >= worst[:, None])
-            owners, rows = (
-                np.append(owners, found // len(chunk)),
-                np.append(rows, chunk[found % len(chunk)]),
-            )
+            owners = np.append(owners, found // len(chunk))
+            rows = np.append(rows, chunk[found % len(chunk)])
             cosines = np.append(cosines, scores.take(found))
             best = best_of_each(owners, (cosines + 1) / 2, limit)
             owners, rows, cosines = owners[best], rows[best], cosines[best]

@@ -92,9 +92,8 @@ def forms(word: str) -> list[str]:
     cut = {word.removesuffix(ending) for ending in _INFLECTING}
     roots = _with_doubling({root for root in cut if len(root) >= _SHORTEST_ROOT})
     guesses = [root + ending for root in roots for ending in _INFLECTING]
-    return _sounding_alike(word, [*guesses, *map(stem, noun_guesses(word))]) + _SAME_NUMBER.get(
-        word, []
-    )
+    guesses += map(stem, noun_guesses(word))
+    return _sounding_alike(word, guesses) + _SAME_NUMBER.get(word, [])
 
 
 def _sounding_alike(word: str, guesses: list[str]) -> list[str]:

@@ -18,10 +18,8 @@ def add_composite(
     item: CandidateList, found: Sequence[Split], parts: Mapping[str, Verdict]
 ) -> None:
     """Add the best of a mention's splits, given the verdicts on their parts."""
-    best, rules = (
-        {part: _best_concept(verdict) for part, verdict in parts.items()},
-        item.query.rules,
-    )
+    best = {part: _best_concept(verdict) for part, verdict in parts.items()}
+    rules = item.query.rules
     # A part that is no concept here, such as a procedure among diseases, is left out.
     needed = {s: [p for p in s.parts if not rules.names_a_treatment(rules.fold(p))] for s in found}
     linked = [

@@ -54,10 +54,8 @@ def _rescore(
     )
     centres = entries.sums(cosines)[rows] / np.maximum(lengths[rows], 1e-9)
     measures = np.stack([cosines[best], votes, centres, cosines[firsts]], axis=1).tolist()
-    names, titles = (
-        batch.dictionary.names(entries.values[best]),
-        [f"{measure}_{m}" for m in _MEASURES],
-    )
+    names = batch.dictionary.names(entries.values[best])
+    titles = [f"{measure}_{m}" for m in _MEASURES]
     for row, nearest, (cosine, *others) in zip(rows.tolist(), names, measures, strict=True):
         candidate = batch.candidates[row]
         if not candidate.has_equal_name:
@@ -96,9 +94,8 @@ def read_context(lists: Sequence[CandidateList], encoder: NameEncoder) -> None:
     for item, context, descriptions in jobs:
         cosines = np.array([vectors[text] @ vectors[context] for text in descriptions])
         has_concept = [bool(candidate.answer) for candidate in item.candidates]
-        for candidate, lead in zip(
-            item.candidates, cosines - cosines[has_concept].mean(), strict=True
-        ):
+        leads = cosines - cosines[has_concept].mean()
+        for candidate, lead in zip(item.candidates, leads, strict=True):
             candidate.evidence["context"] = float(lead) if candidate.answer else 0.0
 
 

@@ -35,9 +35,8 @@ def _assign(batch: CandidateBatch, candidates: Columns, none: Columns) -> None:
     bounds = offsets_of(np.bincount(batch.owners, minlength=len(batch.lists)) + 1)
     values = np.zeros((bounds[-1], len(names)), np.float32)
     rows = np.array(list(candidates.values()), np.float32).T
-    values[np.arange(len(batch)) + batch.owners, : len(candidates)] = np.where(
-        rows == rows, rows, 0
-    )
+    rows[np.isnan(rows)] = 0
+    values[np.arange(len(batch)) + batch.owners, : len(candidates)] = rows
     values[bounds[1:] - 1, len(candidates) :] = np.array(list(none.values())).T if none else 0
     for item, start, end in zip(batch.lists, bounds.tolist(), bounds[1:].tolist(), strict=False):
         item.features = Table(names, values[start:end])
