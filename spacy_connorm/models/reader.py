@@ -26,7 +26,7 @@ class Sizes(NamedTuple):
 
 
 class ReaderNetwork(nn.Module):
-    """`states` reads windows of tokens. The heads take a token's state, or a span's mean state."""
+    """A BiLSTM over windows of tokens. The heads take a token's state, or a span's mean state."""
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()

@@ -128,7 +128,7 @@ class Terminology(Arrays, Mapping[str, Concept]):
     def is_chronic(self, cui: str) -> bool:
         """Whether a condition lasts, so that one in the past history is still there.
 
-        Only `clinical` marks any. A cancer, an infarction or a stroke is not among them.
+        Only `clinical` and ICD-10-CM mark any. `clinical` marks no cancer, infarction or stroke.
         """
         return self.ids[self._known_row(cui)] in self._chronic_ids
 

@@ -101,7 +101,7 @@ class WordTable:
 
 
 def remembered(function: Callable[[Any, WordTable], T]) -> Callable[[Any, WordTable], T]:
-    """Cache a function's results in the word_table that they depend on, so that they go with it."""
+    """Cache a function's results in the word table that they depend on, so that they go with it."""
 
     @wraps(function)
     def cached(argument: Any, word_table: WordTable) -> T:

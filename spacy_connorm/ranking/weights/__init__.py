@@ -1,7 +1,6 @@
-"""The weights of an untrained decision.
+"""The shipped weights of the decision, the finder, the choice and the ICD-10-CM coder.
 
-priors.json has the hand-set ones. scripts/fit_finder.py fits finder.json, and
-scripts/fit_default_weights.py the other files.
+priors.json has the hand-set ones. The scripts named fit_*.py make the other files.
 """
 
 import json
