@@ -119,6 +119,11 @@ class TerminologyBuilder:
         """Name conventions of `terminology.conventions`, beside those of the other sources."""
         self.meta["conventions"] = {**self.meta.get("conventions", {}), conventions: settings}
 
+    def mark_chronic(self, cuis: Iterable[str]) -> None:
+        """Mark conditions that last, beside those of the other sources."""
+        if marked := list(dict.fromkeys(chain(self.meta.get("chronic", ()), cuis))):
+            self.meta["chronic"] = marked
+
     def start_source(self) -> None:
         """The sources so far keep their preferred names, and their retired IDs mean successors."""
         self._merge_retired()

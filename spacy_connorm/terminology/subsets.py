@@ -58,7 +58,9 @@ def copy_into(
     type_of: The one type that a row gets in place of its own.
     """
     followed = builder.meta.get("conventions", {}) | terminology.meta.get("conventions", {})
-    builder.meta.update(terminology.meta, conventions=followed)
+    meta = dict(terminology.meta, conventions=followed)
+    builder.mark_chronic(meta.pop("chronic", ()))
+    builder.meta.update(meta)
     builder.skipped.update(terminology.meta["skipped"])
     builder.skipped[reason] += int(np.count_nonzero(~kept))
     for row in np.flatnonzero(kept).tolist():

@@ -9,6 +9,8 @@ from helpers import link, links, normalizer, write
 from releases import load, zipped
 
 from spacy_connorm import ConnormError, load_terminology
+from spacy_connorm.terminology import TerminologyBuilder
+from spacy_connorm.util.storage import nest, write_state
 
 
 def diag(code, name, *inner):
@@ -57,6 +59,18 @@ def test_the_order_file_and_the_codes_file(tmp_path):
         "A00.1XXA": "Ague, unspecified",
         "B20": "Boil",
     }
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_joined_sources_each_keep_their_chronic_conditions(tmp_path, step):
+    builder = TerminologyBuilder("own")
+    builder.add("X:1", ["Gout"])
+    builder.add("I10234", ["Sprain"])
+    builder.meta["chronic"] = ["X:1"]
+    write_state(saved := tmp_path / "own", nest("terminology", builder.build().state()))
+    codes = write(tmp_path / "codes.txt", "I10     Hypertension\nJ00     Common cold\n")
+    joined = load_terminology([saved, {"path": codes, "extra_names": False}][::step])
+    assert set(filter(joined.is_chronic, joined)) == {"X:1", "I10"}
 
 
 def tabular(*categories):

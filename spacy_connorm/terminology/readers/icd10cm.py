@@ -101,7 +101,7 @@ def read_icd10cm(
             _add_tabular_list(file, builder)
         else:
             _add_lines(file, builder, encoding)
-    builder.meta["chronic"] = list(filter(is_chronic, builder.ids()))
+    builder.mark_chronic(filter(is_chronic, builder.ids_of_this_source()))
     if extra_names and files[0][0] != _INDEX:
         for code, name in english.common_names():
             if code in builder:
