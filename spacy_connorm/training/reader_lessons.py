@@ -15,7 +15,7 @@ from ..terminology.kinds import is_finding
 from ..terminology.presets import CLINICAL_TYPES
 from ..text import Text
 from ..text.edited import Offsets
-from ..text.flags import STATUSES
+from ..text.flags import FLAG_OF_STATUS, STATUSES
 
 UNKNOWN = -1
 _OTHER_LABELS = dict.fromkeys(["disease", "disorder", "condition", "finding", "symptom"], "problem")
@@ -66,13 +66,14 @@ def lesson_of(text: Text, labelled: Sequence[Labelled], rules: CueRules) -> Read
     }
     attributes = np.array(sorted({own[1:] for own in owners}), int).reshape(-1, 3)
     pairs = near_pairs(mentions[:, :2], mentions, attributes, tokens.sentences)
+    cues = rules.cues_of(text, targets)
     listed = np.column_stack([pairs.mentions, attributes[pairs.attributes]]).tolist()
     return ReaderLesson(
         tokens,
         mentions,
         np.array([_number(own.facts.status, STATUSES) for own in labelled], int),
         np.array([own.facts.is_historical for own in labelled], bool),
-        [{cue.kind for cue in own} for own in rules.cues_of(text, targets)],
+        [{FLAG_OF_STATUS.get(cue.kind, cue.kind) for cue in own} for own in cues],
         attributes,
         pairs,
         np.array([tuple(pair) in owners for pair in listed], bool),

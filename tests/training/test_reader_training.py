@@ -5,12 +5,15 @@ from collections import Counter
 
 import pytest
 import spacy
-from helpers import ROOT, examples, marked, python
+from helpers import ROOT, examples, marked, python, write
 from spacy.util import fix_random_seed
 from thinc.api import Adam
 
+from spacy_connorm.context.tables import ContextTables
 from spacy_connorm.corpora import AnnotatedText, to_docs, write_docs
 from spacy_connorm.corpora.records import GoldSpan
+from spacy_connorm.lang import ENGLISH
+from spacy_connorm.training.reader_teacher import ReaderTeacher
 
 DRUGS = ["aspirin", "warfarin", "metformin", "Lasix", "digoxin", "sertraline", "Keppra", "heparin"]
 
@@ -66,6 +69,14 @@ def test_a_run_that_wins_nothing_keeps_the_shipped_reader(tmp_path, caplog):
     nlp.to_disk(tmp_path)
     assert "It keeps its earlier weights" in caplog.text
     assert not list(tmp_path.glob("*/reader*"))
+
+
+def test_a_cue_for_a_status_is_taught_as_the_flag_that_prediction_reads(tmp_path):
+    cues = write(tmp_path / "cues.csv", "cue,kind,direction\nparked,resolved,forward\n")
+    teacher = ReaderTeacher(ContextTables(ENGLISH, str(cues)), held_out_share=0)
+    doc = next(iter(ward_notes(spacy.blank("en"), wards_status)))
+    [lesson] = teacher.lessons(doc, lambda doc: list(doc.ents))
+    assert lesson.flags == [{"negated"}]
 
 
 @pytest.mark.slow
