@@ -55,12 +55,9 @@ def fit_choice(used: Sequence[Contest], schedule: Schedule, start: Network | Non
         for values, label in zip(own.rows.values.tolist(), own.labels.tolist(), strict=True)
         if label != UNKNOWN
     ]
-    rows = Table.of(
-        [
-            dict.fromkeys(set(start.inputs if start else ()) - {"bias"}, 0.0) | row
-            for row, _ in known
-        ]
-    )
+    # A feature that these notes lack keeps its weights.
+    zeros = {name: 0.0 for name in (start.inputs if start else ()) if name != "bias"}
+    rows = Table.of([zeros | row for row, _ in known])
     rows = Table(rows.names, rows.values.astype(np.float32))
     return fit_network(rows, np.array([label for _, label in known]), schedule, start)
 

@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import redirect_stdout
 from io import StringIO
 
+import numpy as np
 import pytest
 import spacy
 from helpers import (
@@ -23,7 +24,11 @@ from spacy.cli.train import train
 
 from spacy_connorm.corpora import AnnotatedText, GoldSpan, to_docs, write_docs
 from spacy_connorm.linking.finder import FinderModel
+from spacy_connorm.ranking.choice_model import ChoiceModel
+from spacy_connorm.ranking.network import Schedule
+from spacy_connorm.ranking.softmax import Table
 from spacy_connorm.ranking.weights import FINDER
+from spacy_connorm.training.choice_fit import Contest, fit_choice
 
 ORGANS = [site for site in SITES if site.endswith(("wall", "tip", "base"))]
 NOTE = "The liver had atrophy. Some pain. Treated for lung infection."
@@ -128,3 +133,10 @@ def test_a_finder_that_does_not_win_keeps_its_weights(sites, caplog):
     assert "has not raised its F on held-out documents" in caplog.text
     shipped = FinderModel.read(FINDER.read_bytes())
     assert normalizer(nlp).linker.finder.model.weights() == shipped.weights()
+
+
+def test_the_choice_is_fitted_on_its_features_in_one_order_in_every_process():
+    start = ChoiceModel.shipped().network
+    contest = Contest([], Table.of([{"link": 1.0}, {"link": -1.0}]), np.array([1, 0]), 1)
+    fitted = fit_choice([contest], Schedule(steps=0, learn_rate=0.1, pull=0.0), start)
+    assert list(fitted.inputs) == list(start.inputs)
