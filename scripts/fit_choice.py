@@ -17,7 +17,7 @@ from spacy_connorm.ranking.choice_model import ChoiceModel
 from spacy_connorm.ranking.network import Schedule
 from spacy_connorm.ranking.weights import CHOICE
 from spacy_connorm.training.choice_fit import contests, fit_choice
-from spacy_connorm.training.finding import raw_text
+from spacy_connorm.training.finder_teacher import raw_text
 
 SCHEDULE = Schedule(steps=1500, learn_rate=0.01, pull=3.0)
 BAR = 0.4

@@ -14,7 +14,7 @@ from ..matching.spotting.types import clinical_conventions
 from ..mentions import Mention
 from ..ranking.ranker import types_of
 from ..ranking.shortlist import Evidence, Shortlist
-from ..ranking.verdict import Option, Verdict
+from ..ranking.verdict import Option, Verdict, likeliest_first
 from ..terminology import NameKind
 from ..terminology.presets import DRUG, PROCEDURE, TEST
 from ..util.arrays import hash_strings
@@ -49,7 +49,7 @@ class _Doubt(NamedTuple):
     is_open: bool
 
 
-def settle(
+def finalized(
     linker: Linker, mentions: Sequence[Mention], traces: Sequence[Trace], cache: Cache
 ) -> list[Trace]:
     """The traces with their final verdicts. Equal mentions that share a verdict are read once."""
@@ -246,5 +246,4 @@ def _ranked(verdict: Verdict, call: CloseCall, gains: np.ndarray) -> Verdict:
     options = {option.answer: option for option in verdict.options}
     for option, share in zip(call.options, shares, strict=True):
         options[option.answer] = option._replace(probability=share)
-    best_first = sorted(options.values(), key=lambda option: -round(option.probability, 5))
-    return verdict.revised(best_first, unlisted)
+    return verdict.revised(likeliest_first(options.values()), unlisted)

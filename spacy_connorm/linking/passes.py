@@ -21,7 +21,7 @@ from ..ranking.verdict import Verdict
 from ..ranking.weights import READING_PRIORS
 from ..util.progress import progress
 from .cache import Cache
-from .close_calls import settle
+from .close_calls import finalized
 from .coding import in_settings, revised
 from .identifiers import with_code
 from .linker import Linker
@@ -72,7 +72,7 @@ def run(
     grouped = [list(islice(flat, len(mentions))) for mentions in documents]
     grouped = _in_documents(linker, grouped, cache) if linker.decision.reads_document else grouped
     if is_final and linker.decision.weighs_readings:
-        flat = iter(settle(linker, list(chain(*documents)), list(chain(*grouped)), cache))
+        flat = iter(finalized(linker, list(chain(*documents)), list(chain(*grouped)), cache))
         grouped = [list(islice(flat, len(mentions))) for mentions in documents]
     return [in_settings(linker, *pair) for pair in zip(documents, grouped, strict=True)]
 

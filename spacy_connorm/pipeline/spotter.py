@@ -13,7 +13,7 @@ from ..linking.finding import UNLINKED_KEY, register_extensions, write
 from ..linking.search import Linked
 from ..mentions import NIL, Place, gold_ids, gold_spans, listed_concepts
 from ..text import Text
-from ..training.finding import AnnotatedNote
+from ..training.finder_teacher import AnnotatedNote
 from .handover import hand_over
 from .normalizer import ConceptNormalizer
 from .placing import Cover, apart, as_written, covers, on_tokens, split_tokens

@@ -18,7 +18,7 @@ from ..util.storage import State
 from .decision_fit import DecisionFit, Outdated
 from .documents import GoldDocument
 from .encoder_tuning import EncoderTuning
-from .finding import FinderFit
+from .finder_teacher import FinderFit
 from .learners import (
     CloseCallLearner,
     EncoderLearner,

@@ -119,6 +119,8 @@ class FinderFit:
             finder.own_choice = start._replace(
                 network=fit_choice(everything, _SCHEDULE, start.network)
             )
+        elif finder.own_choice:
+            finder.own_choice = start
 
 
 def raw_text(text: AnnotatedNote, gold: GoldDocument, dictionary: Dictionary) -> RawText:
