@@ -40,8 +40,8 @@ def is_coded_table(path: Path) -> bool:
     sheet = open_sheet(path, has_coded_keys, prose=True)
     if not sheet.header:
         return False
-    keys = [header_key(title) for title in sheet.header]
-    at, has_lists = _fitting(keys, _TEXT_HEADERS)[0], bool(_fitting(keys, _LIST_HEADERS))
+    at = _fitting(sheet.keys, _TEXT_HEADERS)[0]
+    has_lists = bool(_fitting(sheet.keys, _LIST_HEADERS))
     rows = (cells for _, cells in sheet.unchecked_rows() if "".join(cells[at : at + 1]).strip())
     notes = [cells[at].strip() for cells in islice(rows, _SAMPLE_ROWS)]
     most = _PHRASE_WORDS_BESIDE_A_LIST if has_lists else _PHRASE_WORDS
@@ -107,11 +107,8 @@ def _rows(path: Path, columns: _Columns, encoding: str | None) -> Iterator[_Entr
     with located(str(path)):
         text_at, ids_at = columns.places(sheet.header)
     for number, cells in sheet.rows():
-        try:
-            entry = _filled(cells[text_at]), _ids_in(check_id(cells[ids_at]))
-        except ConnormError as error:
-            raise sheet.error(number, error) from None
-        yield entry
+        with sheet.at_row(number):
+            yield _filled(cells[text_at]), _ids_in(check_id(cells[ids_at]))
 
 
 def _json_entries(path: Path, columns: _Columns) -> Iterator[_Entry]:
@@ -119,8 +116,7 @@ def _json_entries(path: Path, columns: _Columns) -> Iterator[_Entry]:
         with located(place):
             keys = list(record)
             text_at, ids_at = columns.places(keys)
-            entry = _filled(text(record, keys[text_at])), _ids_under(record[keys[ids_at]])
-        yield entry
+            yield _filled(text(record, keys[text_at])), _ids_under(record[keys[ids_at]])
 
 
 def _filled(note: str) -> str:

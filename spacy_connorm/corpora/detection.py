@@ -40,8 +40,7 @@ def detect_format(file: Path) -> str | None:
                 return name
     with suppress(ConnormError):
         sheet = open_sheet(file, lambda keys: _table_format(keys) is not None)
-        found = _table_format([header_key(title) for title in sheet.header])
-        return found or ("coded" if is_coded_table(file) else None)
+        return _table_format(sheet.keys) or ("coded" if is_coded_table(file) else None)
     return None
 
 

@@ -50,10 +50,8 @@ def read_phrases(
         tally["header rows"] += 1
         del rows[0]
     for number, cells in rows:
-        try:
+        with sheet.at_row(number):
             ids = parse_ids(check_id(cells[id_index]), "|;")
-        except ConnormError as error:
-            raise sheet.error(number, error) from None
         yield AnnotatedText.phrase(" ".join(cells[phrase_index].split()), ids)
 
 
@@ -62,7 +60,7 @@ def _is_id(cell: str) -> bool:
 
 
 def _find_ids(sheet: Sheet, columns: Sequence[list[str]]) -> int:
-    keys = [header_key(title) for title in sheet.header]
+    keys = sheet.keys
     bodies = columns if keys else [cells[1:] or cells for cells in columns]
     id_like = [
         index for index, cells in enumerate(bodies) if any(cells) and all(map(_is_id, cells))
@@ -81,7 +79,7 @@ def _find_ids(sheet: Sheet, columns: Sequence[list[str]]) -> int:
 def _find_phrases(
     sheet: Sheet, columns: Sequence[list[str]], id_index: int, tally: Counter[str]
 ) -> int:
-    keys = [header_key(title) for title in sheet.header]
+    keys = sheet.keys
     if titled := [keys.index(key) for key in _PHRASE_HEADERS if key in keys]:
         return titled[0]
     others = [index for index in range(len(columns)) if index != id_index]

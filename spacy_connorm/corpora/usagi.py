@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import ConnormError
-from ..io.sheets import Sheet, check_id, header_key, open_sheet
+from ..io.sheets import Sheet, check_id, open_sheet
 from .records import AnnotatedText, parse_ids
 
 _PHRASES = ("sourcename", "sourcecodedescription")
@@ -32,7 +32,7 @@ def read_usagi(
     sheet = open_sheet(path, is_usagi_header, encoding=encoding)
     if not sheet.header:
         raise ConnormError(f"{path} lacks the columns sourceName, mappingStatus and conceptId.")
-    keys = [header_key(title) for title in sheet.header]
+    keys = sheet.keys
     id_at, phrase_at = _column(sheet, id_column, _IDS), _column(sheet, phrase_column, _PHRASES)
     mappings: dict[tuple[str, ...], list[str]] = {}
     for number, cells in sheet.rows():
@@ -45,10 +45,8 @@ def read_usagi(
         elif row.get("invalidreason", row.get("targetinvalidreason")) in ("D", "U"):
             tally["rows that are no longer valid (left out)"] += 1
         else:
-            try:
+            with sheet.at_row(number):
                 cui = check_id(cells[id_at]).removesuffix(".0")
-            except ConnormError as error:
-                raise sheet.error(number, error) from None
             code = row.get("sourcevocabularyid", ""), row.get("sourcecode", "")
             ids = mappings.setdefault((" ".join(cells[phrase_at].split()), *code), [])
             ids.append("NIL" if cui == _NO_MATCHING_CONCEPT else cui)
@@ -57,6 +55,5 @@ def read_usagi(
 
 
 def _column(sheet: Sheet, given: str | None, usual: Sequence[str]) -> int:
-    keys = [header_key(title) for title in sheet.header]
-    column = given or next(key for key in usual if key in keys)
-    return sheet.named_or_numbered(column, len(keys))
+    column = given or next(key for key in usual if key in sheet.keys)
+    return sheet.named_or_numbered(column, len(sheet.header))

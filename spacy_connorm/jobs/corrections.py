@@ -11,7 +11,7 @@ from spacy.language import Language
 
 from ..corpora.records import AnnotatedText, GoldSpan
 from ..errors import ConnormError
-from ..io.sheets import Sheet, check_id, header_key, open_sheets
+from ..io.sheets import Sheet, check_id, open_sheets
 from ..io.sheets.cells import FAILED_FORMULA
 from ..io.sheets.reading import QUOTING_ADVICE
 from ..lang import ENGLISH
@@ -94,7 +94,7 @@ def _corrected_rows(sheet: Sheet, terminology: Terminology) -> Iterator[tuple[in
             return any(PARTING in cell or cell == NIL for cell in cells)
 
     above = ((n, cells + [""] * (len(sheet.header) - len(cells))) for n, cells in sheet.rows_above)
-    links = [place for place, title in enumerate(sheet.header) if header_key(title) == "linked"]
+    links = [place for place, key in enumerate(sheet.keys) if key == "linked"]
     for number, cells in chain((row for row in above if is_no_title(row[1])), sheet.rows()):
         if cells[at].strip():
             yield number, cells
@@ -117,8 +117,8 @@ def _correction(sheet: Sheet, cells: list[str], terminology: Terminology) -> tup
     if not ENGLISH.fold(text):
         raise ConnormError("the mention has no letters or digits.")
     row: dict[str, list[str]] = {}
-    for title, cell in zip(sheet.header, cells, strict=False):
-        row.setdefault(header_key(title), []).append(cell)
+    for key, cell in zip(sheet.keys, cells, strict=False):
+        row.setdefault(key, []).append(cell)
     # A comma typed into a CSV moves the rest of the correction under the first candidate.
     is_pushed = sheet.delimiter and len(cells) > len(sheet.header) and "A" in sheet.header[at + 1 :]
     if is_pushed and (pushed := row["a"][0]).strip() and PARTING not in pushed:

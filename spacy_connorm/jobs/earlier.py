@@ -83,22 +83,17 @@ def _open(path: Path, encoding: str | None) -> Sheet:
 
 
 def _from_table(sheet: Sheet, date_format: str | None) -> Iterator[Record]:
-    keys = list(map(header_key, sheet.header))
-    places = {
-        title: keys.index(header_key(title)) for title in _TITLES if header_key(title) in keys
-    }
+    places = {t: sheet.keys.index(header_key(t)) for t in _TITLES if header_key(t) in sheet.keys}
     rows = ((n, {t: _as_given(cells[at]) for t, at in places.items()}) for n, cells in sheet.rows())
     for _, group in groupby(
         rows, lambda pair: [pair[1].get(t) for t in ("note", "error", *NOTE_COLUMNS)]
     ):
         record: Record = {}
         for number, row in group:
-            try:
+            with sheet.at_row(number):
                 record = record or _record(row, date_format) | {"mentions": []}
                 # A note without mentions has a row with no offsets.
                 record["mentions"] += [_mention(row)] if row["start"] else []
-            except ConnormError as error:
-                raise sheet.error(number, error) from None
         yield record
 
 

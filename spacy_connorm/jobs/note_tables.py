@@ -57,7 +57,7 @@ def table_notes(
 def _sheet_notes(
     sheet: Sheet, source: str, columns: dict[str, int], date_format: str | None
 ) -> Iterator[Note]:
-    keys, text_at, id_at = list(map(header_key, sheet.header)), columns["text"], columns.get("id")
+    keys, text_at, id_at = sheet.keys, columns["text"], columns.get("id")
     known_id, was_quoted = "", False
     for number, row in sheet.unchecked_rows():
         if not any(map(str.strip, row)) or _repeats_header(row, sheet.header, keys):

@@ -1,21 +1,18 @@
+"""Opening a table: finding its header, its separator and its rows."""
+
 import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...errors import ConnormError
-from ..files import (
-    MAX_LINE_LENGTH,
-    encoding_of,
-    plain_suffix,
-    read_lines,
-)
+from ...errors import ConnormError, located
+from ..files import MAX_LINE_LENGTH, encoding_of, plain_suffix, read_lines
 from .cells import Row
 from .parquet import parquet_header, parquet_rows
 from .workbook import WORKBOOK_SUFFIXES, sheet_names, workbook_rows
@@ -24,6 +21,10 @@ _UNREADABLE_SUFFIXES = (".xls", ".ods", ".numbers")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES, *_UNREADABLE_SUFFIXES)
 _HEADER_WITHIN = 100
 _DELIMITERS = "\t,;|"
+QUOTING_ADVICE = (
+    "Put a cell that holds the separator or a quotation mark in quotation marks, and double "
+    "those inside it."
+)
 
 HeaderTest = Callable[[list[str]], bool]
 
@@ -38,6 +39,10 @@ class Sheet:
     unchecked_rows: Callable[[], Iterator[Row]]
     _header_line: int
     rows_above: list[Row] = field(default_factory=list)
+
+    @property
+    def keys(self) -> list[str]:
+        return list(map(header_key, self.header))
 
     def rows(self, keep_all: bool = False) -> Iterator[Row]:
         """The numbered rows below the header, each at least as wide as it.
@@ -84,21 +89,22 @@ class Sheet:
         return int(column) - 1
 
     def column(self, title: str) -> int:
-        keys = [header_key(cell) for cell in self.header]
-        if keys.count(header_key(title)) > 1:
+        keys, key = self.keys, header_key(title)
+        if keys.count(key) > 1:
             raise self.error(self._header_line, f"several columns are named {title!r}.")
-        if header_key(title) not in keys:
+        if key not in keys:
             raise self.error(self._header_line, f"there is no column {title!r}.")
-        return keys.index(header_key(title))
+        return keys.index(key)
 
     def error(self, number: int, cause: object) -> ConnormError:
-        return ConnormError(f"{self.path}, {'line' if self.delimiter else 'row'} {number}: {cause}")
+        return ConnormError(f"{self._place(number)}: {cause}")
 
+    def at_row(self, number: int) -> AbstractContextManager[None]:
+        """Put the row before the message of an error raised inside."""
+        return located(self._place(number))
 
-QUOTING_ADVICE = (
-    "Put a cell that holds the separator or a quotation mark in quotation marks, and double "
-    "those inside it."
-)
+    def _place(self, number: int) -> str:
+        return f"{self.path}, {'line' if self.delimiter else 'row'} {number}"
 
 
 def header_key(title: str) -> str:
