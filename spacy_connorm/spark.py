@@ -9,7 +9,7 @@ from typing import Any
 from spacy.language import Language
 
 from .errors import ConnormError
-from .io.files import stamp
+from .io.files import files_in
 from .jobs.linking import batches, link_batch, prepare
 from .jobs.note import Note
 from .jobs.records import Record, attr_cells, mention_records, term_record
@@ -113,7 +113,7 @@ def _link_batches(
     kinds = {key: to_arrow_type(field.dataType) for key, field in fields.items()}
     titles = [*kept, *(field.name for field in fields.values())]
     source = _locate(*places)
-    nlp = _load(source, repr(stamp(source)), assertion)
+    nlp = _load(source, _stamp(source), assertion)
     prepare(nlp, attrs, needs_mentions=not terms)
     for whole in arrow_batches:
         for start in range(0, whole.num_rows, _ROWS_PER_STEP):
@@ -129,10 +129,8 @@ def _link_batches(
 def _term_rows(nlp: Language, texts: list[str]) -> Iterator[tuple[int, Record]]:
     normalizer = find_normalizer(nlp)
     for position, found in enumerate(normalizer.normalize(texts)):
-        yield (
-            position,
-            term_record(found, normalizer.terminology) if texts[position].strip() else {},
-        )
+        is_blank = not texts[position].strip()
+        yield position, {} if is_blank else term_record(found, normalizer.terminology)
 
 
 def _note_rows(nlp: Language, texts: list[str], attrs: list[str]) -> Iterator[tuple[int, Record]]:
@@ -150,8 +148,14 @@ def _locate(name: str, on_driver: str) -> str:
     return next(filter(os.path.isdir, [SparkFiles.get(name), name, on_driver]), name)
 
 
+def _stamp(source: str) -> str:
+    """What changes when a pipeline's folder does. An installed package has none."""
+    files = files_in(Path(source)) if os.path.isdir(source) else ()
+    return repr([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+
+
 @lru_cache(maxsize=2)
-def _load(source: str, version: str, assertion: bool | None) -> Language:
+def _load(source: str, stamp: str, assertion: bool | None) -> Language:
     """Spark reuses a Python worker for many tasks, so each worker loads a pipeline once."""
     nlp = load_pipeline(source)
     set_assertion(nlp, assertion)

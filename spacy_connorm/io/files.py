@@ -2,10 +2,9 @@
 
 import hashlib
 import io
-import json
 import logging
 import lzma
-import os.path
+import os
 import re
 import zipfile
 import zlib
@@ -122,27 +121,6 @@ def first_lines(path: File) -> list[str]:
     return [line for line in text.splitlines() if line.strip()] or [""]
 
 
-def parse_json(data: str | bytes, source: str, lines_before: int) -> Any:
-    with json_errors(source, lines_before):
-        # Numbers stay as they were written, since an ID such as 250.10 is not 250.1.
-        return json.loads(data, parse_float=str)
-
-
-@contextmanager
-def json_errors(source: str, lines_before: int = 0) -> Iterator[None]:
-    try:
-        yield
-    except (ConnormError, UnicodeError):
-        raise
-    except json.JSONDecodeError as error:
-        line = lines_before + error.lineno
-        raise ConnormError(f"{source}, line {line}: not valid JSON. {error.msg}.") from None
-    except (RecursionError, ValueError):
-        raise ConnormError(f"{source} is nested too deeply, or has too long a number.") from None
-    except MemoryError:
-        raise ConnormError(f"{source} does not fit in memory. Split it.") from None
-
-
 def plain_name(path: File) -> str:
     """The lower-case file name, without `.gz`."""
     return path.name.lower().removesuffix(".gz")
@@ -175,14 +153,6 @@ def files_in_zip(archive: Path) -> list[zipfile.Path]:
         raise ConnormError(f"{archive} is damaged or no zip archive. Download it again.") from None
     members = (root / name for name in sorted(root.root.namelist()))
     return [file for file in members if not file.is_dir() and not file.name.startswith(".")]
-
-
-def stamp(source: str | None) -> Any:
-    """What changes when a file or folder does."""
-    if not source or not os.path.exists(source):
-        return source
-    files = files_in(Path(source)) if os.path.isdir(source) else [Path(source)]
-    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
 def file_digest(path: Path) -> str:

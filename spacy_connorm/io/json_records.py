@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,8 @@ from .files import (
     JSON_SUFFIXES,
     encoding_of,
     first_lines,
-    json_errors,
     limited_lines,
     open_input,
-    parse_json,
     plain_suffix,
 )
 from .sizes import checked_size
@@ -60,10 +59,31 @@ def _parsed_whole(path: Path) -> Iterator[tuple[int, Any]]:
             "as JSON Lines."
         )
     decoder, line, start, end = json.JSONDecoder(parse_float=str), 1, 0, 0
-    with open_input(path, encoding_of(path)) as file, json_errors(str(path)):
+    with open_input(path, encoding_of(path)) as file, _json_errors(str(path)):
         data = file.read()
         while filled := _FILLED.search(data, end):
             line += data.count("\n", start, filled.start())
             start = filled.start()
             value, end = decoder.raw_decode(data, start)
             yield line, value
+
+
+def parse_json(data: str, source: str, lines_before: int) -> Any:
+    with _json_errors(source, lines_before):
+        # Numbers stay as they were written, since an ID such as 250.10 is not 250.1.
+        return json.loads(data, parse_float=str)
+
+
+@contextmanager
+def _json_errors(source: str, lines_before: int = 0) -> Iterator[None]:
+    try:
+        yield
+    except (ConnormError, UnicodeError):
+        raise
+    except json.JSONDecodeError as error:
+        line = lines_before + error.lineno
+        raise ConnormError(f"{source}, line {line}: not valid JSON. {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise ConnormError(f"{source} is nested too deeply, or has too long a number.") from None
+    except MemoryError:
+        raise ConnormError(f"{source} does not fit in memory. Split it.") from None

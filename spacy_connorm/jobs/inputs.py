@@ -21,9 +21,9 @@ from ..io.files import (
     encoding_of,
     files_in,
     open_input,
-    parse_json,
     plain_suffix,
 )
+from ..io.json_records import parse_json
 from ..io.sheets.reading import TABLE_SUFFIXES
 from ..io.sizes import checked_size
 from .containers import container_notes, format_of, resource_notes
