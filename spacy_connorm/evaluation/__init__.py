@@ -2,7 +2,7 @@
 
 from .outcome import Outcome
 from .raw_report import compare_raw_text, raw_text_report
-from .raw_text import Counts, Judge, JudgedText, document_counts, raw_text_scores, scored_spans
+from .raw_text import Counts, Judge, JudgedText, raw_text_scores, scored_spans
 from .report import compare, report
 from .scorer import accuracy_scores, make_link_scorer
 from .spread import spread
@@ -15,7 +15,6 @@ __all__ = [
     "accuracy_scores",
     "compare",
     "compare_raw_text",
-    "document_counts",
     "make_link_scorer",
     "raw_text_report",
     "raw_text_scores",

@@ -13,10 +13,10 @@ from ..mentions import gold_ids
 from ..mentions.gold_facts import gold_facts
 from ..terminology.kinds import is_finding
 from ..text import Text
-from .raw_text import Counts
+from ..text.flags import PRESENT
+from .raw_text import Counts, Offsets
 from .report import calibration_error
-
-Offsets = tuple[int, int]
+from .spread import share
 
 
 class Fact(NamedTuple):
@@ -126,11 +126,11 @@ def fact_scores(pairs: Sequence[Pair]) -> dict[str, float | None]:
     sure = [(f.status_score, g.status == f.status) for g, f in both if g.status and f.status_score]
     return {
         **Counts(len(both), founds - len(both), golds - len(both)).scores("found"),
-        "judged": _share(bool(gold.answers) for gold, _ in pairs if gold),
-        "concept": _share(has_concept(gold, found) for gold, found in both if gold.answers),
-        "status": _share(gold.status == found.status for gold, found in both if gold.status),
-        "absent_as_present": _share(
-            f.status == "present" for g, f in both if g.status not in ("present", None)
+        "judged": share(bool(gold.answers) for gold, _ in pairs if gold),
+        "concept": share(has_concept(gold, found) for gold, found in both if gold.answers),
+        "status": share(gold.status == found.status for gold, found in both if gold.status),
+        "absent_as_present": share(
+            f.status == PRESENT for g, f in both if g.status not in (PRESENT, None)
         ),
         "all_right": 2 * right / max(1, golds + founds),
         "status_calibration": calibration_error(*zip(*sure, strict=True)) if sure else None,
@@ -152,8 +152,3 @@ def attribute_scores(pairs: Iterable[Pair]) -> dict[str, float]:
 def _overlap(first: Sequence[int], second: Sequence[int]) -> float:
     shared = min(first[1], second[1]) - max(first[0], second[0])
     return shared / (max(first[1], second[1]) - min(first[0], second[0]))
-
-
-def _share(truths: Iterable[bool]) -> float | None:
-    listed = list(truths)
-    return sum(listed) / len(listed) if listed else None

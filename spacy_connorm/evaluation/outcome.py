@@ -1,22 +1,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Self
 
+from ..linking.result import Link
 from ..terminology import Terminology
-
-
-class _Link(Protocol):
-    @property
-    def cuis(self) -> list[str]: ...
-
-    @property
-    def score(self) -> float: ...
-
-    @property
-    def candidates(self) -> list[dict[str, Any]]: ...
-
-    @property
-    def source(self) -> str | None: ...
 
 
 def current_ids(ids: Iterable[str], terminology: Terminology) -> frozenset[str]:
@@ -44,10 +31,10 @@ class Outcome:
     def of(
         cls,
         gold: Iterable[str],
-        link: _Link,
+        link: Link,
         terminology: Terminology,
-        mention_is_seen: bool = False,
-        concept_is_seen: bool = False,
+        mention_is_seen: bool,
+        concept_is_seen: bool,
     ) -> Self:
         ids = current_ids(gold, terminology)
         return cls(

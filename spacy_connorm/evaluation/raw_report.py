@@ -1,6 +1,6 @@
 """The figures and the errors of `connorm evaluate` on raw text."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 
 from ..terminology import Terminology
 from .raw_text import Counts, Finding, JudgedText, raw_text_scores
+from .spread import interval, pooled
 
 _THRESHOLDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.95)
 
@@ -23,7 +24,7 @@ def raw_text_report(texts: Sequence[JudgedText], terminology: Terminology) -> di
         **raw_text_scores(texts),
         "by_document": Counts.total(by_document)._asdict(),
         "by_span": Counts.total(by_span)._asdict() if by_span else None,
-        "interval": _interval(by_document),
+        "interval": interval(*_f_terms(by_document)),
         "thresholds": [_at_threshold(texts, threshold) for threshold in _THRESHOLDS],
         "unknown_gold": sum(cui not in terminology for cui, _ in gold),
         "unspotted_gold": sum(cui in text.unspotted for cui, text in gold),
@@ -40,8 +41,11 @@ def compare_raw_text(ours: Sequence[JudgedText], theirs: Sequence[JudgedText]) -
     """The difference in F by document, and a two-sided paired permutation test of it."""
     from scipy.stats import permutation_test
 
-    f_score = _f_score([text.by_document() for text in (*ours, *theirs)])
+    parts, wholes = _f_terms([text.by_document() for text in (*ours, *theirs)])
     rows = tuple(np.arange(2 * len(ours)).reshape(2, -1))
+
+    def f_score(draw: np.ndarray) -> np.ndarray:
+        return pooled(parts[draw.astype(int)], wholes[draw.astype(int)])
 
     def difference(first: np.ndarray, second: np.ndarray, axis: int = -1) -> np.ndarray:
         return f_score(first) - f_score(second)
@@ -53,27 +57,10 @@ def compare_raw_text(ours: Sequence[JudgedText], theirs: Sequence[JudgedText]) -
     return {"difference": float(difference(rows[0], rows[1])), "p_value": float(p_value)}
 
 
-def _interval(counts: Sequence[Counts]) -> list[float] | None:
-    """A 95% bootstrap interval of F, drawing whole documents."""
-    from scipy.stats import bootstrap
-
-    if len(counts) < 2:
-        return None
-    options = {"method": "percentile", "n_resamples": 2000, "batch": 100, "random_state": 0}
-    result = bootstrap((np.arange(len(counts)),), _f_score(counts), **options)
-    return [float(bound) for bound in result.confidence_interval]
-
-
-def _f_score(counts: Sequence[Counts]) -> Callable[..., np.ndarray]:
-    """Micro F as a function of a draw of the documents' numbers, which lie along the last axis."""
-    true, false, missed = np.array(counts).T
-    both_sides = 2 * true + false + missed
-
-    def of_draw(rows: np.ndarray, axis: int = -1) -> np.ndarray:
-        rows = rows.astype(int)
-        return 2 * true[rows].sum(-1) / np.maximum(1, both_sides[rows].sum(-1))
-
-    return of_draw
+def _f_terms(counts: Sequence[Counts]) -> tuple[np.ndarray, np.ndarray]:
+    """Each document's part and whole, whose pooled share is micro F."""
+    true, false, missed = np.array(counts, int).reshape(-1, 3).T
+    return 2 * true, 2 * true + false + missed
 
 
 class Mistake(StrEnum):

@@ -6,9 +6,8 @@ from functools import partial
 from typing import NamedTuple, Self
 
 from spacy.tokens import Doc, Span
-from spacy.training import Example
 
-from ..linking.finding import is_present
+from ..linking.finding import is_present, read
 from ..mentions import gold_ids, gold_spans, listed_concepts, pieces_of
 from ..mentions.gold_facts import gold_facts
 from ..terminology import Terminology
@@ -17,7 +16,6 @@ from ..text.flags import ABSENT, PRESENT
 from .outcome import current_ids
 
 Offsets = tuple[int, int]
-GetSpans = Callable[[Doc], list[Span]]
 
 
 class Finding(NamedTuple):
@@ -112,9 +110,8 @@ class Judge:
         found: list[Finding] = []
         not_present: list[Finding] = []
         for span in spans:
-            (not_present if self._present_only and _is_absent(span) else found).extend(
-                _findings(span)
-            )
+            side = not_present if self._present_only and _is_absent(span) else found
+            side.extend(_findings(span))
         listed = listed_concepts(doc)
         annotated = [((), listed)] if listed else [(pieces_of(s), gold_ids(s)) for s in marked]
         gold = [
@@ -126,9 +123,6 @@ class Judge:
         unannotated -= {finding.extent for finding in gold if finding.pieces}
         unspotted = frozenset(filter(self._is_unspotted, {f.cui for f in gold + found}))
         return JudgedText(doc, gold, found, not_present, unspotted, frozenset(unannotated))
-
-    def examples(self, examples: Iterable[Example], get_spans: GetSpans) -> list[JudgedText]:
-        return [self(e.reference, get_spans(e.reference), get_spans(e.predicted)) for e in examples]
 
     def _is_unspotted(self, cui: str) -> bool:
         row = self._terminology.row(cui)
@@ -143,7 +137,7 @@ def _is_absent(span: Span) -> bool:
 
 def _findings(span: Span) -> Iterator[Finding]:
     """A span that covers several findings knows the words of each."""
-    if findings := span._.findings if Span.has_extension("findings") else None:
+    if findings := read(span, "findings"):
         for finding in findings:
             pieces = tuple((start, end) for start, end in finding["pieces"])
             yield Finding(finding["cui"], pieces, finding["score"])
@@ -152,21 +146,11 @@ def _findings(span: Span) -> Iterator[Finding]:
             yield Finding(cui, ((span.start_char, span.end_char),), span._.cui_score)
 
 
-def scored_spans(spans_key: str | None, labels: Collection[str] | None) -> GetSpans:
+def scored_spans(
+    spans_key: str | None, labels: Collection[str] | None
+) -> Callable[[Doc], list[Span]]:
     """Gets the spans of a gold or a predicted document, with the gold's overlapping ones."""
     return partial(gold_spans, spans_key=spans_key, labels=labels)
-
-
-def document_counts(
-    examples: Iterable[Example],
-    *,
-    get_spans: GetSpans,
-    terminology: Terminology,
-    present_only: bool = True,
-) -> list[Counts]:
-    """Each document's true, false and missed concepts. The pipeline has run on `predicted`."""
-    texts = Judge(terminology, present_only).examples(examples, get_spans)
-    return [text.by_document() for text in texts]
 
 
 def raw_text_scores(texts: Sequence[JudgedText]) -> dict[str, float | None]:

@@ -12,6 +12,7 @@ from ..util.chance import p_value
 from .diagnosis import reliability
 from .outcome import Outcome
 from .scorer import accuracy_scores
+from .spread import interval, share
 
 
 def report(documents: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
@@ -21,20 +22,20 @@ def report(documents: Sequence[Sequence[Outcome]]) -> dict[str, Any]:
     for outcome in outcomes:
         by_stage[outcome.source or "no candidate"].append(outcome.is_right)
     with_concept = [outcome for outcome in outcomes if outcome.gold]
-    linked = [outcome for outcome in outcomes if outcome.predicted]
+    filled = [document for document in documents if document]
     return {
         "mentions": len(outcomes),
         "unknown_gold": sum(not outcome.gold_is_known for outcome in outcomes),
         **accuracy_scores(outcomes),
-        "link_precision": sum(o.is_right for o in linked) / len(linked) if linked else None,
-        "interval": _interval(documents),
+        "link_precision": share(outcome.is_right for outcome in outcomes if outcome.predicted),
+        "interval": interval([sum(o.is_right for o in d) for d in filled], list(map(len, filled))),
         "calibration_error": calibration_error(*scored(outcomes)),
         "unseen_mentions": _part([o for o in outcomes if not o.mention_is_seen]),
         "unseen_concepts": _part([o for o in with_concept if not o.concept_is_seen]),
         "all": _classification_scores(outcomes),
         "with_concept": _classification_scores(with_concept) if with_concept else None,
         "stages": {
-            stage: {"share": len(rights) / len(outcomes), "accuracy": sum(rights) / len(rights)}
+            stage: {"share": len(rights) / len(outcomes), "accuracy": share(rights)}
             for stage, rights in sorted(by_stage.items(), key=lambda item: -len(item[1]))
         },
     }
@@ -53,25 +54,6 @@ def calibration_error(scores: Sequence[float], rights: Sequence[bool]) -> float:
     """The mean gap between score and accuracy, over ten bins of equal width."""
     bins = reliability(scores, rights)
     return sum(b.mentions * abs(b.score - b.accuracy) for b in bins) / len(scores)
-
-
-def _interval(documents: Sequence[Sequence[Outcome]]) -> list[float] | None:
-    """A 95% bootstrap interval of strict accuracy, drawing whole documents."""
-    from scipy.stats import bootstrap
-
-    counts = np.array([(sum(o.is_right for o in d), len(d)) for d in documents if d])
-    if len(counts) < 2:
-        return None
-    result = bootstrap(
-        tuple(counts.T),
-        lambda right, total, axis: right.sum(axis) / total.sum(axis),
-        paired=True,
-        method="percentile",
-        n_resamples=2000,
-        batch=100,
-        random_state=0,
-    )
-    return [float(bound) for bound in result.confidence_interval]
 
 
 def _classification_scores(outcomes: Sequence[Outcome]) -> dict[str, Any]:

@@ -3,8 +3,6 @@ from collections import Counter
 import pytest
 import spacy
 from helpers import examples, marked, normalizer, pipeline, write
-from spacy.tokens import Span
-from spacy.training import Example
 
 from spacy_connorm import load_terminology
 from spacy_connorm.corpora import AnnotatedText, GoldSpan, to_docs
@@ -12,7 +10,6 @@ from spacy_connorm.evaluation import (
     Counts,
     Judge,
     compare_raw_text,
-    document_counts,
     raw_text_report,
     raw_text_scores,
     scored_spans,
@@ -76,8 +73,7 @@ def test_scores_worked_out_on_paper(terms, present_only, by_document, by_span):
 def test_each_document_has_its_own_counts(terms):
     nlp = pipeline(terms, spotter=True)
     docs = [coded("Pneumonia. Pneumonia. Headache.", "D12", "D2", "GONE"), coded("Headache.")]
-    run = [Example(nlp(doc.text), doc) for doc in docs]
-    counts = document_counts(run, get_spans=SPANS, terminology=normalizer(nlp).terminology)
+    counts = [judged(normalizer(nlp).terminology, doc, nlp(doc.text)).by_document() for doc in docs]
     assert counts == [Counts(true=1, false=1, missed=2), Counts(true=0, false=1, missed=0)]
 
 
@@ -87,8 +83,6 @@ def test_coded_records_alone_have_no_score_by_span(terminology):
 
 
 def test_a_covering_span_counts_by_each_of_its_findings(terminology):
-    if not Span.has_extension("findings"):
-        Span.set_extension("findings", default=None)
     spans = [GoldSpan(((0, 6), (19, 25)), "", ("D15",)), GoldSpan(((11, 25),), "", ("D16",))]
     [gold] = to_docs(NLP, [AnnotatedText("", "breast and ovarian cancer", spans)], Counter())
     found = predicted("[breast and ovarian cancer]", "D15 D16")
