@@ -34,12 +34,12 @@ from .options import (
 Source = Annotated[
     str, typer.Argument(help="A terminology's file or folder, or clinical, hpo or icd10cm.")
 ]
-Output = Annotated[Path, typer.Argument(help="The folder to save the pipeline in.")]
+Folder = Annotated[Path, typer.Argument(help="The folder to save the pipeline in.")]
 
 
 def build(
     terminology: Source,
-    output: Output,
+    output: Folder,
     options: ReaderOptions = None,
     also: MoreSources = None,
     encoder: Annotated[
@@ -125,7 +125,7 @@ def _learn(linker: Linker) -> str:
 def add_mentions(
     pipeline: Pipeline,
     corpus: Annotated[Path, typer.Argument(help="A .spacy file with gold IDs.")],
-    output: Output,
+    output: Folder,
 ) -> None:
     """Add a corpus's annotated mentions to a pipeline's names, without training."""
     with editing(pipeline, output) as nlp:
@@ -136,7 +136,7 @@ def add_mentions(
 def move(
     pipeline: Pipeline,
     terminology: Source,
-    output: Output,
+    output: Folder,
     options: ReaderOptions = None,
     also: MoreSources = None,
 ) -> None:
@@ -147,7 +147,7 @@ def move(
     typer.echo(f"Saved {len(normalizer.terminology):,} concepts to {output}")
 
 
-def strip(pipeline: Pipeline, output: Output) -> None:
+def strip(pipeline: Pipeline, output: Folder) -> None:
     """Save a pipeline without its training mentions."""
     # An earlier release saved all the words that spaCy had read.
     with editing(pipeline, output, exclude=["strings"]) as nlp:

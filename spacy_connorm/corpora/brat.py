@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import ConnormError
 from ..io.files import DEFAULT_ENCODING, bare_name, files_in, plain_suffix, read_lines
 from .records import AnnotatedText, GoldSpan, ids_in_free_text, parse_ids, with_colon
-from .standoff import Located, Notes, align
+from .standoff import Located, NoteFiles, align
 from .statuses import attribute_key, with_defaults, with_status
 
 _MENTION = re.compile(r"(T\S*)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
@@ -30,7 +30,7 @@ def read_brat(
 
 
 def _texts(source: Path, tally: Counter[str], encoding: str) -> Iterator[AnnotatedText]:
-    notes = Notes(source, encoding)
+    notes = NoteFiles(source, encoding)
     for path in [source] if source.is_file() else files_in(source):
         if path == source or plain_suffix(path) == ".ann":
             note = notes.read(f"{bare_name(path)}.txt", path)

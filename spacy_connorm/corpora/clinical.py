@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import ConnormError
 from ..io.files import DEFAULT_ENCODING, bare_name, files_in, open_input, plain_suffix, read_lines
 from .records import AnnotatedText, GoldSpan, parse_ids
-from .standoff import Located, Notes, align
+from .standoff import Located, NoteFiles, align
 
 _SHARE_LINE = re.compile(rb"[^|]\|\|[A-Za-z_ ]+\|\|[^|]+\|\|\d+\|\|\d")
 
@@ -16,7 +16,7 @@ _SHARE_LINE = re.compile(rb"[^|]\|\|[A-Za-z_ ]+\|\|[^|]+\|\|\d+\|\|\d")
 def read_mcn(
     source: Path, tally: Counter[str], encoding: str = DEFAULT_ENCODING
 ) -> Iterator[AnnotatedText]:
-    notes = Notes(source, encoding)
+    notes = NoteFiles(source, encoding)
     by_note: dict[Path, list[tuple[Path, list[Located]]]] = defaultdict(list)
     for path in [source] if source.is_file() else files_in(source):
         if path == source or plain_suffix(path) == ".norm":
@@ -39,7 +39,7 @@ def read_mcn(
 def read_share(
     source: Path, tally: Counter[str], encoding: str = DEFAULT_ENCODING
 ) -> Iterator[AnnotatedText]:
-    notes = Notes(source, encoding)
+    notes = NoteFiles(source, encoding)
     paths = [source] if source.is_file() else list(filter(is_share_file, files_in(source)))
     for path in paths:
         by_report = defaultdict(list)

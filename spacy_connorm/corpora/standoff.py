@@ -24,7 +24,7 @@ class Located(NamedTuple):
     written: str | None = None
 
 
-class Notes:
+class NoteFiles:
     """Finds an annotation file's note: beside it, or else anywhere in the corpus's folder."""
 
     def __init__(self, source: Path, encoding: str) -> None:

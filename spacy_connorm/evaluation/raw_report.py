@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..terminology import Terminology
-from .raw_text import Counts, Finding, JudgedText, raw_text_scores
+from .raw_text import Claim, Counts, JudgedText, raw_text_scores
 from .spread import interval, pooled
 
 _THRESHOLDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -17,7 +17,7 @@ _THRESHOLDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.95)
 def raw_text_report(texts: Sequence[JudgedText], terminology: Terminology) -> dict[str, Any]:
     by_document = [text.by_document() for text in texts]
     by_span = [text.by_span() for text in texts if text.has_spans]
-    gold = [(cui, text) for text in texts for cui in {finding.cui for finding in text.gold}]
+    gold = [(cui, text) for text in texts for cui in {claim.cui for claim in text.gold}]
     return {
         "documents": len(texts),
         "coded_records": len(texts) - len(by_span),
@@ -32,7 +32,7 @@ def raw_text_report(texts: Sequence[JudgedText], terminology: Terminology) -> di
 
 
 def _at_threshold(texts: Sequence[JudgedText], threshold: float) -> dict[str, float]:
-    """The scores by document without the findings that score less."""
+    """The scores by document without the claims that score less."""
     kept = (replace(t, found=[f for f in t.found if (f.score or 0) >= threshold]) for t in texts)
     return {"threshold": threshold, **Counts.total(t.by_document() for t in kept).scores("cui_doc")}
 
@@ -77,22 +77,22 @@ class Mistake(StrEnum):
         return self in (Mistake.FALSE, Mistake.FALSE_SPAN)
 
 
-def mistakes(text: JudgedText) -> Iterator[tuple[Mistake, Finding]]:
+def mistakes(text: JudgedText) -> Iterator[tuple[Mistake, Claim]]:
     """Every mention, or listed concept, that costs something by document or by span."""
     found, gold = text.concepts()
     found_places, gold_places = text.places()
     missed, false, false_places = gold - found, found - gold, found_places - gold_places
-    flagged = {finding.cui: finding for finding in reversed(text.not_present)}
-    for finding in dict.fromkeys(text.gold):
-        if finding.cui in missed and finding.cui in flagged:
+    flagged = {claim.cui: claim for claim in reversed(text.not_present)}
+    for claim in dict.fromkeys(text.gold):
+        if claim.cui in missed and claim.cui in flagged:
             # A coded record has no words of its own to show.
-            yield Mistake.NOT_PRESENT, finding if finding.pieces else flagged[finding.cui]
-        elif finding.cui in missed:
-            yield Mistake.MISSED, finding
-        elif finding.pieces and (finding.extent, finding.cui) not in found_places:
-            yield Mistake.MISSED_SPAN, finding
-    for finding in dict.fromkeys(text.found):
-        if finding.cui in false:
-            yield Mistake.FALSE, finding
-        elif (finding.extent, finding.cui) in false_places:
-            yield Mistake.FALSE_SPAN, finding
+            yield Mistake.NOT_PRESENT, claim if claim.pieces else flagged[claim.cui]
+        elif claim.cui in missed:
+            yield Mistake.MISSED, claim
+        elif claim.pieces and (claim.extent, claim.cui) not in found_places:
+            yield Mistake.MISSED_SPAN, claim
+    for claim in dict.fromkeys(text.found):
+        if claim.cui in false:
+            yield Mistake.FALSE, claim
+        elif (claim.extent, claim.cui) in false_places:
+            yield Mistake.FALSE_SPAN, claim

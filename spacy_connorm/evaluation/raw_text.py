@@ -18,7 +18,7 @@ from .outcome import current_ids
 Offsets = tuple[int, int]
 
 
-class Finding(NamedTuple):
+class Claim(NamedTuple):
     """One concept at some words. A coded record's have no pieces, and gold has no score."""
 
     cui: str
@@ -63,9 +63,9 @@ class JudgedText:
     """
 
     doc: Doc
-    gold: list[Finding]
-    found: list[Finding]
-    not_present: list[Finding]
+    gold: list[Claim]
+    found: list[Claim]
+    not_present: list[Claim]
     unspotted: frozenset[str]
     unannotated: frozenset[Offsets]
 
@@ -75,7 +75,7 @@ class JudgedText:
 
     def concepts(self) -> tuple[set[str], set[str]]:
         """The concepts that were found, and the gold ones."""
-        found, gold = ({finding.cui for finding in side} for side in (self.found, self.gold))
+        found, gold = ({claim.cui for claim in side} for side in (self.found, self.gold))
         return found - self.unspotted, gold - self.unspotted
 
     def places(self) -> tuple[set[tuple[Offsets, str]], set[tuple[Offsets, str]]]:
@@ -83,7 +83,7 @@ class JudgedText:
         if not self.has_spans:
             return set(), set()
         found = {(f.extent, f.cui) for f in self.found if f.extent not in self.unannotated}
-        return found, {(finding.extent, finding.cui) for finding in self.gold}
+        return found, {(claim.extent, claim.cui) for claim in self.gold}
 
     def by_document(self) -> Counts:
         return Counts.of(*self.concepts())
@@ -107,20 +107,20 @@ class Judge:
             marked = [
                 s for s in marked if stated[s.start_char, s.end_char].status in (None, PRESENT)
             ]
-        found: list[Finding] = []
-        not_present: list[Finding] = []
+        found: list[Claim] = []
+        not_present: list[Claim] = []
         for span in spans:
             side = not_present if self._present_only and _is_absent(span) else found
-            side.extend(_findings(span))
+            side.extend(_claims(span))
         listed = listed_concepts(doc)
         annotated = [((), listed)] if listed else [(pieces_of(s), gold_ids(s)) for s in marked]
         gold = [
-            Finding(cui, pieces)
+            Claim(cui, pieces)
             for pieces, ids in annotated
             for cui in sorted(current_ids(ids or (), self._terminology))
         ]
         unannotated = {(s.start_char, s.end_char) for s in marked if gold_ids(s) is None}
-        unannotated -= {finding.extent for finding in gold if finding.pieces}
+        unannotated -= {claim.extent for claim in gold if claim.pieces}
         unspotted = frozenset(filter(self._is_unspotted, {f.cui for f in gold + found}))
         return JudgedText(doc, gold, found, not_present, unspotted, frozenset(unannotated))
 
@@ -135,15 +135,15 @@ def _is_absent(span: Span) -> bool:
     return is_present(span) is False or any(map(span._.get, flags))
 
 
-def _findings(span: Span) -> Iterator[Finding]:
+def _claims(span: Span) -> Iterator[Claim]:
     """A span that covers several findings knows the words of each."""
     if findings := read(span, "findings"):
         for finding in findings:
             pieces = tuple((start, end) for start, end in finding["pieces"])
-            yield Finding(finding["cui"], pieces, finding["score"])
+            yield Claim(finding["cui"], pieces, finding["score"])
     else:
         for cui in span._.cuis or ():
-            yield Finding(cui, ((span.start_char, span.end_char),), span._.cui_score)
+            yield Claim(cui, ((span.start_char, span.end_char),), span._.cui_score)
 
 
 def scored_spans(

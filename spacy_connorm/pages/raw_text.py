@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from ..evaluation.raw_report import Mistake, mistakes
-from ..evaluation.raw_text import Finding, JudgedText
+from ..evaluation.raw_text import Claim, JudgedText
 from ..terminology import Terminology
 
 ROWS_PER_SECTION = 1000
@@ -26,8 +26,8 @@ _ADVICE = {
     "nothing.",
 }
 
-# A finding, with its document and that document's text.
-_Case = tuple[Finding, JudgedText, str]
+# A claim, with its document and that document's text.
+_Case = tuple[Claim, JudgedText, str]
 
 
 def mistakes_by_kind(texts: Sequence[JudgedText], terminology: Terminology) -> list[dict[str, Any]]:
@@ -35,9 +35,9 @@ def mistakes_by_kind(texts: Sequence[JudgedText], terminology: Terminology) -> l
     groups: dict[Mistake, dict[tuple, list[_Case]]] = {kind: defaultdict(list) for kind in Mistake}
     for judged in texts:
         text = judged.doc.text
-        for kind, finding in mistakes(judged):
-            words = " ".join(text[start:end] for start, end in finding.pieces).lower().split()
-            groups[kind][finding.cui, *words].append((finding, judged, text))
+        for kind, claim in mistakes(judged):
+            words = " ".join(text[start:end] for start, end in claim.pieces).lower().split()
+            groups[kind][claim.cui, *words].append((claim, judged, text))
     sections = []
     for kind, cases in groups.items():
         if ordered := sorted(cases.values(), key=len, reverse=True):
@@ -56,29 +56,29 @@ def _row(kind: Mistake, group: Sequence[_Case], terminology: Terminology) -> dic
     shown = group[:EXAMPLES]
     opposite = {
         other.cui
-        for finding, judged, _ in shown
+        for claim, judged, _ in shown
         for other in (judged.gold if kind.is_false else judged.found + judged.not_present)
-        if _overlap(finding, other)
+        if _overlap(claim, other)
     }
-    scores = [finding.score for finding, _, _ in group if finding.score is not None]
+    scores = [claim.score for claim, _, _ in group if claim.score is not None]
     return {
         "count": len(group),
-        "examples": list(dict.fromkeys(_in_context(finding, text) for finding, _, text in shown)),
+        "examples": list(dict.fromkeys(_in_context(claim, text) for claim, _, text in shown)),
         "concept": named([group[0][0].cui], terminology),
         "opposite": named(sorted(opposite), terminology),
         "score": sum(scores) / len(scores) if scores else None,
     }
 
 
-def _overlap(first: Finding, second: Finding) -> bool:
+def _overlap(first: Claim, second: Claim) -> bool:
     return any(a < d and c < b for a, b in first.pieces for c, d in second.pieces)
 
 
-def _in_context(finding: Finding, text: str) -> tuple[str, ...]:
+def _in_context(claim: Claim, text: str) -> tuple[str, ...]:
     """Stretches of text, of which every second is a piece. A coded record shows how it starts."""
-    if not finding.pieces:
+    if not claim.pieces:
         return (_cut_end(text, 0, 2 * _CONTEXT),)
-    edges = sorted(edge for piece in finding.pieces for edge in piece)
+    edges = sorted(edge for piece in claim.pieces for edge in piece)
     start = max(0, edges[0] - _CONTEXT)
     before = "…" + _CUT_WORD.sub("", text[start : edges[0]]) if start else text[: edges[0]]
     inside = (text[left:right] for left, right in pairwise(edges))
