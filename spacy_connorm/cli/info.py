@@ -40,7 +40,6 @@ def info(
         rows = [(name, f"{count:,}") for name, count in summary[key].items() if count]
         if rows:
             typer.echo()
-            rest = (
-                [(f"and {len(rows) - _ROWS_SHOWN:,} more", "")] if len(rows) > _ROWS_SHOWN else []
-            )
-            print_table(headers, rows[:_ROWS_SHOWN] + rest)
+            if len(rows) > _ROWS_SHOWN:
+                rows[_ROWS_SHOWN:] = [(f"and {len(rows) - _ROWS_SHOWN:,} more", "")]
+            print_table(headers, rows)

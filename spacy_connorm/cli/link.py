@@ -18,7 +18,7 @@ from ..jobs.records import CONTEXT_COLUMNS, Record, mention_records
 from ..jobs.results import NOTE_COLUMNS, Tally, reported
 from ..jobs.workers import link_notes
 from ..pages import limited, links_page, write_page
-from ..pipeline.loading import find_normalizer, has_assertion, set_assertion
+from ..pipeline.loading import find_normalizer, has_assertion
 from ..terminology.presets import has_clinical_types
 from ..util.options import as_list
 from ..util.progress import progress
@@ -59,17 +59,15 @@ def link(
             raise ConnormError("--column writes CSV, TSV, xlsx or Parquet, by --output's name.")
         sheet, terms = notes.terms(column, attributes or html or with_text or processes > 1)
         details = [sheet.column(title) for title in as_list(with_columns or None)]
-        nlp = chosen.load()
-        set_assertion(nlp, assertion)
-        write_linked(output, nlp, sheet, [terms, *details], as_list(writer.xrefs or None))
+        sources = as_list(writer.xrefs or None)
+        write_linked(output, chosen.load(assertion), sheet, [terms, *details], sources)
         return
     if with_columns:
         raise ConnormError("--with-columns adds to the terms of --column. Name that column too.")
 
     notes.check(is_a_job=bool(output))
     shown = limited(notes) if html else None
-    nlp = chosen.load()
-    set_assertion(nlp, assertion)
+    nlp = chosen.load(assertion)
     prepare(nlp, attributes, is_brief=notes.are_typed and processes == 1)
 
     def linked(some: Iterable[Note]) -> Iterator[Record]:

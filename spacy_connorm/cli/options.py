@@ -14,7 +14,13 @@ from ..io.outputs import check_output_files
 from ..io.sheets import Sheet
 from ..jobs.columns import open_terms
 from ..jobs.inputs import Notes
-from ..pipeline.loading import check_output, find_normalizer, load_pipeline, new_pipeline
+from ..pipeline.loading import (
+    check_output,
+    find_normalizer,
+    load_pipeline,
+    new_pipeline,
+    set_assertion,
+)
 
 Pipeline = Annotated[str, typer.Argument(help="A pipeline's folder or package name.")]
 Assertion = Annotated[
@@ -102,7 +108,7 @@ class ChosenPipeline:
     no_transformers: NoTransformers = False
     backend: Backend = None
 
-    def load(self) -> spacy.Language:
+    def load(self, assertion: bool | None = None) -> spacy.Language:
         is_described = self.terminology or self.options or self.no_encoder or self.no_transformers
         if self.pipeline and is_described:
             raise ConnormError(
@@ -116,6 +122,7 @@ class ChosenPipeline:
             find_normalizer(nlp).threshold = self.threshold
         if self.backend:
             find_normalizer(nlp).linker.use_backend(self.backend)
+        set_assertion(nlp, assertion)
         return nlp
 
     def check_outputs(self, notes: Notes, *outputs: Path | None) -> None:
@@ -153,16 +160,12 @@ class GivenNotes(Notes):
 
     def terms(self, column: str, has_other_options: object) -> tuple[Sheet, int]:
         """The one table that --column goes with, and where that column stands."""
-        if (
-            not self.inputs
-            or len(self.inputs) > 1
-            or any(self.titles.values())
-            or has_other_options
-        ):
+        inputs = self.inputs or []
+        if len(inputs) != 1 or any(self.titles.values()) or has_other_options:
             raise ConnormError(
                 "--column takes one table, and none of the options that are for notes."
             )
-        return open_terms(Path(self.inputs[0]), column, self.encoding)
+        return open_terms(Path(inputs[0]), column, self.encoding)
 
 
 def where_to_save(pipeline: str, output: Path | None) -> Path:

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from ..jobs.linking import prepare
-from ..pipeline.loading import set_assertion
 from ..util.extras import require
 from .options import Assertion, ChosenPipeline
 
@@ -27,8 +26,7 @@ def serve(
     require("fastapi", "serve", "connorm serve")
     from ..pages.server import make_app
 
-    nlp = chosen.load()
-    set_assertion(nlp, assertion)
+    nlp = chosen.load(assertion)
     prepare(nlp)
     is_local = host == "localhost"
     with suppress(ValueError):

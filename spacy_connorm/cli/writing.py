@@ -19,7 +19,7 @@ from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.fhir import RESOURCE_TYPES, resources
 from ..jobs.omop import NOTE_NLP_TYPES, note_nlp_rows
 from ..jobs.omop_vocabulary import standard_concepts
-from ..jobs.records import Record, attr_cells, attribute_words, status_words
+from ..jobs.records import Record, attr_cells, attribute_words, concept_words, status_words
 from ..jobs.results import write_jsonl, write_mentions
 from ..jobs.xrefs import check_sources, with_xrefs
 from ..terminology import Terminology
@@ -142,7 +142,7 @@ class Writer:
         """One file takes only the first type, the Conditions."""
         counts: Counter[str] = Counter()
         with ExitStack() as stack:
-            targets: Sequence[Path | None] = self.paths or [self.path]
+            targets: Sequence[Path | None] = self.paths or [None]
             opened = [stack.enter_context(writing_text(path)) for path in targets]
             files = dict(zip(RESOURCE_TYPES, opened, strict=False))
             for resource in found:
@@ -180,7 +180,7 @@ def _terminal_cells(mention: Record) -> dict[str, str]:
         "Type": mention["label"] if mention["label"] in CLINICAL_TYPES else "",
         "ID": " | ".join(mention["cuis"]) or "-",
         "UMLS": next(iter(mention["umls"]), ""),
-        "Concept": mention["name"] or ("CUI-less" if mention["score"] else "unlinked"),
+        "Concept": concept_words(mention),
         "Score": f"{mention['score']:.2f}" if mention["score"] else "",
         **attr_cells(mention),
         "Status": ", ".join(status_words(mention))

@@ -2,22 +2,19 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element
 
 from ..errors import ConnormError, located
 from ..io.json_fields import objects, text, whole_number
-from ..io.json_records import is_json, read_records
+from ..io.json_records import Record, is_json, read_records
 from ..io.sheets import header_key
 from ..io.xml_elements import read_elements
 from .records import AnnotatedText, GoldSpan, Offsets, parse_ids
 from .standoff import DIFFERS
 
 _ID_INFONS = ("identifier", "conceptid", "cui", "mesh", "umls", "normalizedid", "concept", "id")
-
-Node = dict[str, Any]
 
 
 def read_bioc(
@@ -31,7 +28,7 @@ def read_bioc(
             yield _annotated(document, keys, tally)
 
 
-def _json_documents(path: Path) -> Iterator[Node]:
+def _json_documents(path: Path) -> Iterator[Record]:
     for place, record in read_records(path):
         with located(place):
             if "passages" in record:
@@ -47,7 +44,7 @@ def _json_documents(path: Path) -> Iterator[Node]:
         yield from documents
 
 
-def _xml_documents(path: Path) -> Iterator[Node]:
+def _xml_documents(path: Path) -> Iterator[Record]:
     is_bioc = False
     for element in read_elements(path, "document", "collection"):
         is_bioc = is_bioc or element.tag == "collection" or element.find("passage") is not None
@@ -57,8 +54,8 @@ def _xml_documents(path: Path) -> Iterator[Node]:
         raise ConnormError(f"{path} is XML but not BioC. Export the annotations as BioC or BRAT.")
 
 
-def _as_json(element: Element, levels: tuple[str, ...]) -> Node:
-    node: Node = {field: element.findtext(field) for field in ("id", "offset", "text")}
+def _as_json(element: Element, levels: tuple[str, ...]) -> Record:
+    node: Record = {field: element.findtext(field) for field in ("id", "offset", "text")}
     node["infons"] = {infon.get("key"): infon.text for infon in element.findall("infon")}
     node["locations"] = [location.attrib for location in element.findall("location")]
     node["relations"] = [relation.attrib for relation in element.findall("relation")]
@@ -69,7 +66,7 @@ def _as_json(element: Element, levels: tuple[str, ...]) -> Node:
     return node
 
 
-def _annotated(document: Node, keys: Any, tally: Counter[str]) -> AnnotatedText:
+def _annotated(document: Record, keys: Sequence[str], tally: Counter[str]) -> AnnotatedText:
     passages = objects(document, "passages")
     sentences = [sentence for passage in passages for sentence in objects(passage, "sentences")]
     # Each part's offset in the file, its offset in our text, and its text.
@@ -97,7 +94,7 @@ def _annotated(document: Node, keys: Any, tally: Counter[str]) -> AnnotatedText:
 
 
 def _pieces(
-    annotation: Node, parts: list[tuple[int, int, str]], joined: str, tally: Counter[str]
+    annotation: Record, parts: list[tuple[int, int, str]], joined: str, tally: Counter[str]
 ) -> tuple[Offsets, ...]:
     """Offsets count characters in some BioC files and UTF-8 bytes in others."""
     locations = objects(annotation, "locations")

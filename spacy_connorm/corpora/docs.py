@@ -13,6 +13,7 @@ from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from ..errors import ConnormError
+from ..io.files import encodable
 from ..mentions.gold import NIL, OVERLAPS_KEY, list_concepts
 from ..mentions.gold_facts import GoldFacts, add_gold_facts
 from ..util.replacing import replacing
@@ -57,7 +58,7 @@ def _with_spans(
     nlp: Language, annotated: AnnotatedText, tally: Counter[str]
 ) -> tuple[Doc, list[Span]]:
     """Tokens are split at the mentions' edges, so that each keeps its exact text."""
-    text = annotated.text.encode("utf-8", "replace").decode()
+    text = encodable(annotated.text)
     if len(text) > nlp.max_length:
         raise ConnormError(
             f"Document {annotated.id} is over {nlp.max_length:,} characters. Split it."

@@ -71,14 +71,14 @@ def _attributes(document: Record, tally: Counter[str]) -> dict[Offsets, dict[str
     attributes: dict[Offsets, dict[str, Offsets]] = defaultdict(dict)
     for relation in objects(document, "relations"):
         if key := attribute_key(text(relation, "relation")):
-            owner, attribute = (
-                (
-                    whole_number(relation, f"{end}_start_idx"),
-                    whole_number(relation, f"{end}_end_idx"),
-                )
-                for end in ("start_entity", "end_entity")
-            )
+            owner, attribute = _extent(relation, "start_entity"), _extent(relation, "end_entity")
             attributes[owner].setdefault(key, attribute)
         else:
             tally["relations that give no attribute (ignored)"] += 1
     return attributes
+
+
+def _extent(relation: Record, entity: str) -> Offsets:
+    return whole_number(relation, f"{entity}_start_idx"), whole_number(
+        relation, f"{entity}_end_idx"
+    )

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +31,6 @@ class NoteFiles:
     def __init__(self, source: Path, encoding: str) -> None:
         self.folder = source if source.is_dir() else source.parent
         self.encoding = encoding
-        self._by_name: dict[str, list[Path]] | None = None
         self._is_folder = source.is_dir()
         self._found: set[Path] = set()
 
@@ -51,10 +51,6 @@ class NoteFiles:
     def find(self, name: str, annotations: Path) -> Path:
         path = annotations.parent / name
         if Path(name).name != name or not path.is_file():
-            if self._by_name is None:
-                self._by_name = {}
-                for file in files_in(self.folder):
-                    self._by_name.setdefault(plain_name(file), []).append(file)
             found = self._by_name.get(name.lower(), [])
             if len(found) != 1:
                 raise ConnormError(
@@ -65,6 +61,13 @@ class NoteFiles:
         self._found.add(path)
         return path
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        files = defaultdict(list)
+        for file in files_in(self.folder):
+            files[plain_name(file)].append(file)
+        return files
+
 
 def align(name: str, note: str, mentions: Sequence[Located], tally: Counter[str]) -> AnnotatedText:
     """Take the reading of the note that the offsets fit best.
@@ -73,9 +76,8 @@ def align(name: str, note: str, mentions: Sequence[Located], tally: Counter[str]
     corpus between systems adds and removes them. A browser counts an emoji as two characters.
     """
     recounted = _from_utf16(note, mentions)
-    if sum(_fits(m, note) for m in recounted if m.written) > sum(
-        _fits(m, note) for m in mentions if m.written
-    ):
+    before, after = (sum(_fits(m, note) for m in own if m.written) for own in (mentions, recounted))
+    if after > before:
         tally["notes whose offsets count an emoji twice (adjusted)"] += 1
         mentions = recounted
     unix = note.replace("\r\n", "\n")

@@ -43,9 +43,8 @@ class Question:
         if unknown := set(self.statuses) - set(STATUSES):
             raise ConnormError(f"--status takes {', '.join(STATUSES)}, and not {min(unknown)!r}.")
         for bound in filter(None, [self.since, self.until]):
-            if not re.fullmatch(r"\d{4}(-\d\d){0,2}", bound) or not leading_date(
-                f"{bound}-01-01"[:10]
-            ):
+            first_day = leading_date(f"{bound}-01-01"[:10])
+            if not (re.fullmatch(r"\d{4}(-\d\d){0,2}", bound) and first_day):
                 raise ConnormError(
                     f"--since and --until take 2024, 2024-03 or 2024-03-05, and not {bound!r}."
                 )
@@ -58,9 +57,8 @@ class Question:
                 first, *rest = criterion.describe(terminology)
                 yield from [f"{verb}: {first}", *(f"- {line}" for line in rest)]
         needed = "Each concept is needed. " if self.needs_all else "Any one concept will do. "
-        period = f" from {self.since}" * bool(self.since) + f" through {self.until}" * bool(
-            self.until
-        )
+        period = f" from {self.since}" if self.since else ""
+        period += f" through {self.until}" if self.until else ""
         yield (
             needed * (len(self.wanted) > 1)
             + f"A mention counts if it is {' or '.join(self.statuses)}"
@@ -182,11 +180,8 @@ class Cohort:
     def _evidence(self, record: Record, cui: str, mention: Record) -> Record:
         name = self.terminology.preferred_name(self.terminology.require(cui))
         found = {"note": record["id"], "date": record.get("date"), "cui": cui, "name": name}
-        return (
-            found
-            | {key: mention[key] for key in _EVIDENCE}
-            | {"attributes": attribute_words(mention)}
-        )
+        found |= {key: mention[key] for key in _EVIDENCE}
+        return found | {"attributes": attribute_words(mention)}
 
     def _matching(self) -> Iterator[tuple[_Key, _Member]]:
         needed = len(self.question.wanted) if self.question.needs_all else 1

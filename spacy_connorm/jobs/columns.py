@@ -75,10 +75,8 @@ def write_linked(
             for cells, link in zip(batch, links, strict=True):
                 added = _link_cells(link, normalizer.terminology, xref_sources)
                 added += statuses.get(cells[columns[0]], [])
-                yield [
-                    *_padded(cells, width),
-                    *(added if _term(cells, columns) else [""] * len(added)),
-                ]
+                shown = added if _term(cells, columns) else [""] * len(added)
+                yield [*_padded(cells, width), *shown]
 
     write_sheet(output, rows(), sheet.delimiter or ",", numbers)
 

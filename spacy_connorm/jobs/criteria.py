@@ -14,7 +14,7 @@ from ..terminology import Terminology
 from ..terminology.presets import DRUG, PROBLEM, PROCEDURE, TEST, clinical_type
 from .code_families import codes_within, family, history_codes, is_icd10cm, spread_of
 from .records import Record
-from .units import Scale, converted, listed_test, scales_of, unit_by_size
+from .units import PRESSURE, Scale, converted, listed_test, scales_of, unit_by_size
 
 # A mistyped ID must not be linked as if it were a name.
 _LOOKS_LIKE_AN_ID = re.compile(r"\w+:\S+|[A-Z]?\d{4,}|[A-Z]\d\d\.\w+")
@@ -30,7 +30,6 @@ _COMPARISON = re.compile(
     r"(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)) ?(?P<unit>.*)"
 )
 _OPENING = re.compile(r"(?i)^(?:(?:on|with|has|any|an?) )+")
-_PRESSURE = re.compile(r"(\d{2,3}) ?(?:/|over) ?\d{2,3}")
 _NEARLY_THE_SAME = 85
 _NAMES_SHOWN = 6
 
@@ -50,7 +49,7 @@ class Comparison(NamedTuple):
         attributes = mention.get("attributes") or {}
         if not (own := attributes.get(self.attribute)):
             return False
-        number, pressure = own.get("number"), _PRESSURE.fullmatch(own.get("text", ""))
+        number, pressure = own.get("number"), PRESSURE.fullmatch(own.get("text", ""))
         number = float(pressure[1]) if pressure and self.is_systolic else number
         if number is None:
             return "with no plain number"

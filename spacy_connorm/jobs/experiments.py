@@ -81,8 +81,9 @@ def run_experiment(
             write_json(result, step)
         rows |= json.loads(result.read_bytes())
         paths["paths.previous"] = folder / "model-best"
-    for config in configs if not keep_models else ():
-        shutil.rmtree(output / config.stem, ignore_errors=True)
+    if not keep_models:
+        for config in configs:
+            shutil.rmtree(output / config.stem, ignore_errors=True)
     return rows
 
 

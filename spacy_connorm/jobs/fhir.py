@@ -13,7 +13,7 @@ from ..terminology.code_systems import codes_of, equivalent_codes
 from ..terminology.presets import DRUG, PROBLEM, PROCEDURE, TEST, clinical_type
 from ..text.flags import ALLERGY, FAMILY, NEGATED, PLANNED, PRESENT, RESOLVED, STOPPED, UNCERTAIN
 from .fhir_parts import HL7, Resource, body_sites, coded, dosage, filled, relative, result
-from .records import Record, attribute_words, by_concept, status_words
+from .records import Record, assessed_concepts, attribute_words, status_words
 
 logger = logging.getLogger("spacy_connorm")
 
@@ -42,8 +42,8 @@ _MAX_EVIDENCE = 20
 def resources(
     records: Iterable[Record],
     terminology: Terminology,
-    code_system: str | None = None,
-    xref_sources: Sequence[str] = (),
+    code_system: str | None,
+    xref_sources: Sequence[str],
 ) -> Iterator[Resource]:
     """One for each fact of a note, however often the note states it.
 
@@ -53,14 +53,9 @@ def resources(
     has_warned = False
     for record in records:
         facts: dict[tuple[str, ...], list[Record]] = defaultdict(list)
-        for mention in record["mentions"]:
-            for cui, own in by_concept(mention):
-                if (
-                    cui
-                    and "status" in own
-                    and (fact := _fact(own, clinical_type(terminology, cui)))
-                ):
-                    facts[cui, *fact].append(own)
+        for cui, own in assessed_concepts(record):
+            if cui and (fact := _fact(own, clinical_type(terminology, cui))):
+                facts[cui, *fact].append(own)
         variants = Counter(key[:3] for key in facts)
         for (cui, kind, status, *details), mentions in facts.items():
             # "Continue metformin" adds nothing to "metformin 500 mg".
@@ -85,9 +80,7 @@ def _fact(mention: Record, concept_type: str) -> tuple[str, ...] | None:
     """The resource's type, its status, and whatever else makes it another fact."""
     status = next(iter(status_words(mention)), None)
     if status == FAMILY or mention["is_family"]:
-        is_had = concept_type == PROBLEM and not any(
-            mention[f"is_{f}"] for f in (NEGATED, UNCERTAIN)
-        )
+        is_had = concept_type == PROBLEM and not (mention["is_negated"] or mention["is_uncertain"])
         return ("FamilyMemberHistory", "partial", relative(mention)) if is_had else None
     if status == ALLERGY:
         return ("AllergyIntolerance", "confirmed") if concept_type == DRUG else None
@@ -138,10 +131,8 @@ def _body(
     # The note's date is not that of what lies in the past history.
     is_past = all(mention["is_historical"] for mention in mentions)
     if kind == "Condition":
-        return _condition(status, mentions, is_past and not lasts) | {
-            "code": code,
-            "recordedDate": date,
-        }
+        condition = _condition(status, mentions, is_past and not lasts)
+        return condition | {"code": code, "recordedDate": date}
     if kind == "MedicationStatement":
         drug = {"medicationCodeableConcept": code, "dosage": [dosage(first)]}
         return {"status": status, **drug, "dateAsserted": date}
@@ -155,12 +146,8 @@ def _body(
         return {"status": status, **done, **(when if status == "completed" else {})}
     if kind == "Observation":
         when = {"effectiveDateTime": None if is_past else date}
-        return {
-            "status": status,
-            "code": code,
-            **when,
-            **result(first, code["coding"][0]["display"]),
-        }
+        value = result(first, code["coding"][0]["display"])
+        return {"status": status, "code": code, **when, **value}
     if kind == "AllergyIntolerance":
         return {
             "clinicalStatus": coded(f"{HL7}allergyintolerance-clinical", "active"),

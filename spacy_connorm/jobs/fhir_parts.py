@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from .records import Record, attribute_words
+from .units import PRESSURE
 
 Resource = dict[str, Any]
 
@@ -34,7 +35,6 @@ _VITAL_SIGN = re.compile(
 _OF_NO_LABORATORY = re.compile(
     r"(?i)ejection|expiratory|capacity|score|scale|acuity|intraocular|interval|circumference|output"
 )
-_PRESSURE = re.compile(r"(\d{2,3}) ?(?:/|over) ?(\d{2,3})")
 _CONTROL_CODES = re.compile(r"[\x00-\x1f]")
 
 
@@ -94,7 +94,7 @@ def result(mention: Record, name: str) -> Resource:
         code = unit.get("unit") or ("%" if value["text"].endswith("%") else None)
         quantity = _quantity(value["number"], code) | {"comparator": value.get("comparator")}
         return found | {"valueQuantity": quantity | {"unit": unit.get("text", code)}}
-    if (pressure := _PRESSURE.fullmatch(value["text"])) and "blood pressure" in name.lower():
+    if (pressure := PRESSURE.fullmatch(value["text"])) and "blood pressure" in name.lower():
         parts = zip(("8480-6", "8462-4"), map(int, pressure.groups()), strict=True)
         components = [
             {"code": coded(_LOINC, code), "valueQuantity": _quantity(n, "mm[Hg]")}

@@ -79,11 +79,5 @@ def _link(nlp: Language, notes: Sequence[Note], describe: Describe) -> list[Reco
 def _record(note: Note, mentions: list[Record], error: str | None, nlp: Language) -> Record:
     known = {key: getattr(note, key) for key in ("patient", "date", "source")}
     known = {key: value for key, value in known.items() if value is not None}
-    terminology = edition(find_normalizer(nlp).terminology)
-    return {
-        "id": note.id,
-        "mentions": mentions,
-        "error": error,
-        **known,
-        "terminology": terminology,
-    }
+    known["terminology"] = edition(find_normalizer(nlp).terminology)
+    return {"id": note.id, "mentions": mentions, "error": error, **known}

@@ -83,12 +83,10 @@ def note_of(
         return note.failed(
             "A spreadsheet took its text for a formula. Import that column again as text."
         )
+    if _is_gap(values.get("date")):
+        return note
     try:
-        return (
-            note
-            if _is_gap(values.get("date"))
-            else note._replace(date=read_date(values["date"], date_format))
-        )
+        return note._replace(date=read_date(values["date"], date_format))
     except ConnormError as error:
         return note.failed(str(error))
 

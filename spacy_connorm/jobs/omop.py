@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from importlib.metadata import version
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
 from ..errors import ConnormError
 from ..terminology import Terminology
 from ..text.flags import RESOLVED, STOPPED
 from .omop_vocabulary import Mapped
-from .records import ATTRIBUTE_COLUMNS, Record, by_concept, context_cells, edition
+from .records import ATTRIBUTE_COLUMNS, Record, assessed_concepts, context_cells, edition
 
 logger = logging.getLogger("spacy_connorm")
 
@@ -45,7 +45,7 @@ def note_nlp_rows(
     records: Iterable[Record],
     terminology: Terminology,
     mapped: Mapping[str, Mapped],
-    needs_integers: bool = False,
+    needs_integers: bool,
 ) -> Iterator[list[Any]]:
     """The header, and a row for each mention and concept.
 
@@ -64,8 +64,7 @@ def note_nlp_rows(
                 raise ConnormError(f"{_OTHER_IDS} Name them with --id-column, or write CSV.")
             has_warned = True
             logger.warning("%s They are written as they are.", _OTHER_IDS)
-        assessed = (mention for mention in record["mentions"] if "status" in mention)
-        for cui, mention in chain.from_iterable(map(by_concept, assessed)):
+        for cui, mention in assessed_concepts(record):
             is_own = is_omop and _INTEGER.fullmatch(cui)
             source, targets = mapped.get(cui, (_NO_CONCEPT, [int(cui) if is_own else _NO_CONCEPT]))
             unmapped += targets == [_NO_CONCEPT]
@@ -89,21 +88,14 @@ def note_nlp_rows(
                     _modifiers(mention, "" if is_own else cui),
                 ]
     advice = "" if mapped or is_omop else " Give --omop-vocabulary, the folder with CONCEPT.csv."
-    logger.info(
-        "Rows without a standard concept: %s of %s.%s",
-        f"{unmapped:,}",
-        f"{next(numbers) - 1:,}",
-        advice,
-    )
+    counts = f"{unmapped:,} of {next(numbers) - 1:,}"
+    logger.info("Rows without a standard concept: %s.%s", counts, advice)
 
 
 def _snippet(mention: Record) -> str:
     """As much of the sentence around the mention as fits, with room for a leading apostrophe."""
-    sentence, text, room = (
-        mention["sentence"] or "",
-        " ".join(mention["text"].split()),
-        _LONGEST_TEXT - 1,
-    )
+    sentence, text = mention["sentence"] or "", " ".join(mention["text"].split())
+    room = _LONGEST_TEXT - 1
     centred = sentence.find(text) - max(0, room - len(text)) // 2
     start = max(0, min(centred, len(sentence) - room))
     return sentence[start : start + room]

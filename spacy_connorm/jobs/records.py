@@ -12,7 +12,7 @@ from ..linking.result import Link
 from ..pipeline import ConceptNormalizer
 from ..terminology import Terminology
 from ..terminology.presets import CLINICAL_TYPES, clinical_type
-from ..text.flags import ALLERGY, FLAGS, HYPOTHETICAL, NEGATED, PRESENT, RESOLVED
+from ..text.flags import FLAG_OF_STATUS, FLAGS, PRESENT
 
 Record = dict[str, Any]
 
@@ -37,7 +37,6 @@ COLUMN_TYPES = {
     for name, schema in schema_of(part).items()
     if schema in _ARROW_TYPES
 } | dict.fromkeys(["dose_number", "times_a_day", "value_number"], "float64")
-_IMPLIED_FLAGS = {RESOLVED: NEGATED, ALLERGY: HYPOTHETICAL}
 
 
 def mention_records(
@@ -124,6 +123,11 @@ def by_concept(mention: Record) -> Iterator[tuple[str, Record]]:
         yield cui, mention | differing
 
 
+def assessed_concepts(record: Record) -> Iterator[tuple[str, Record]]:
+    """`by_concept` for each of a note's mentions that has a status."""
+    return (pair for own in record["mentions"] if "status" in own for pair in by_concept(own))
+
+
 def attr_cells(mention: Record) -> dict[str, str]:
     return {
         name: value if isinstance(value, str) else "" if value is None else json.dumps(value)
@@ -131,12 +135,17 @@ def attr_cells(mention: Record) -> dict[str, str]:
     }
 
 
+def concept_words(mention: Record) -> str:
+    """The name of its concepts, or what stands for it where there are none."""
+    return mention["name"] or ("CUI-less" if mention["score"] else "unlinked")
+
+
 def status_words(mention: Record) -> list[str]:
     """Such as "present" and "historical". There are none where the mention was not assessed."""
     status = mention.get("status")
     if not status:
         return []
-    said = (status, _IMPLIED_FLAGS.get(status))
+    said = (status, FLAG_OF_STATUS.get(status))
     flags = [flag for flag in FLAGS if mention.get(f"is_{flag}") and flag not in said]
     # Another component's flag overrules a "present".
     return flags if status == PRESENT and not mention["is_present"] else [status, *flags]

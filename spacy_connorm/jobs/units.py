@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..io.files import read_lines
 from ..lang import ENGLISH
 
+PRESSURE = re.compile(r"(\d{2,3}) ?(?:/|over) ?(\d{2,3})")
 _PREFIXES = {"k": 3, "": 0, "d": -1, "c": -2, "m": -3, "u": -6, "n": -9, "p": -12, "f": -15}
 _METRIC = re.compile(r"([kdcmunpf]??)(g|L|mol|eq|U|\[IU\]|m|s)|10\*(\d\d?)")
 

@@ -1,8 +1,9 @@
 """The page of `connorm evaluate --html`."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..evaluation import JudgedText, Outcome
 from ..evaluation.diagnosis import Cause, cause_of, precision_by_coverage, reliability
 from ..evaluation.report import scored
 from ..terminology import Terminology
-from .raw_text import EXAMPLES, ROWS_PER_SECTION, mistakes_by_kind, named
+from .raw_text import EXAMPLES, mistakes_by_kind, named, section
 from .rendering import render, write_page
 
 _CONTEXT_TOKENS = 10
@@ -32,7 +33,7 @@ def write_evaluation_page(
     figures: dict[str, Any],
     judged: Sequence[tuple[Span, Outcome]],
     terminology: Terminology,
-    texts: Sequence[JudgedText] = (),
+    texts: Sequence[JudgedText],
 ) -> None:
     """`judged` are the gold spans with their links, and `texts` what was found in raw text."""
     outcomes = [outcome for _, outcome in judged]
@@ -58,25 +59,19 @@ def _errors_by_cause(
     judged: Sequence[tuple[Span, Outcome]], terminology: Terminology
 ) -> list[dict[str, Any]]:
     """Causes, and equal errors within each, from the most frequent."""
-    groups: dict[tuple, list[tuple[Span, Outcome]]] = defaultdict(list)
-    totals: Counter[Cause] = Counter()
+    groups: dict[Cause, dict[tuple, list]] = defaultdict(lambda: defaultdict(list))
     for span, outcome in judged:
         if cause := cause_of(outcome):
-            groups[cause, span.text.lower(), outcome.gold, outcome.predicted].append(
-                (span, outcome)
-            )
-            totals[cause] += 1
-    causes = []
-    for cause, total in totals.most_common():
-        own = sorted((g for key, g in groups.items() if key[0] == cause), key=len, reverse=True)
-        errors = [_error(group, terminology) for group in own[:ROWS_PER_SECTION]]
-        left_out = sum(map(len, own[ROWS_PER_SECTION:]))
-        heading = {"title": cause.value, "advice": _ADVICE[cause], "total": total}
-        causes.append(heading | {"errors": errors, "left_out": left_out})
-    return causes
+            key = span.text.lower(), outcome.gold, outcome.predicted
+            groups[cause][key].append((span, outcome))
+    sections = [
+        section(cause.value, _ADVICE[cause], errors.values(), partial(_error, terminology))
+        for cause, errors in groups.items()
+    ]
+    return sorted(sections, key=lambda own: -own["total"])
 
 
-def _error(group: Sequence[tuple[Span, Outcome]], terminology: Terminology) -> dict[str, Any]:
+def _error(terminology: Terminology, group: Sequence[tuple[Span, Outcome]]) -> dict[str, Any]:
     outcome = group[0][1]
     return {
         "count": len(group),

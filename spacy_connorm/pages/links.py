@@ -10,7 +10,7 @@ from spacy import displacy
 
 from ..errors import ConnormError
 from ..jobs.note import Note
-from ..jobs.records import Record, attribute_words, status_words, type_of
+from ..jobs.records import Record, attribute_words, concept_words, status_words, type_of
 from ..lang import ENGLISH
 from ..terminology import Terminology
 from ..terminology.presets import CLINICAL_TYPES, DRUG, PROBLEM, TEST
@@ -90,7 +90,7 @@ def _shown(mention: Record, terminology: Terminology) -> Record:
     kind = type_of(mention, terminology)
     link = "none" if not mention["cuis"] else "sure" if mention["score"] >= _SURE else "doubtful"
     words, sureness = status_words(mention), mention.get("status_score")
-    name = mention["name"] or ("CUI-less" if mention["score"] else "unlinked")
+    name = concept_words(mention)
     written, named = (ENGLISH.stems(ENGLISH.fold(text)) for text in (mention["text"], name))
     return mention | {
         "type": kind,

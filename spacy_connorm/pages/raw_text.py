@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +11,7 @@ from ..evaluation.raw_report import Mistake, mistakes
 from ..evaluation.raw_text import Claim, JudgedText
 from ..terminology import Terminology
 
-ROWS_PER_SECTION = 1000
+_ROWS_PER_SECTION = 1000
 EXAMPLES = 3
 _CONTEXT = 60
 _CUT_WORD = re.compile(r"^\S*\s")
@@ -38,21 +39,33 @@ def mistakes_by_kind(texts: Sequence[JudgedText], terminology: Terminology) -> l
         for kind, claim in mistakes(judged):
             words = " ".join(text[start:end] for start, end in claim.pieces).lower().split()
             groups[kind][claim.cui, *words].append((claim, judged, text))
-    sections = []
-    for kind, cases in groups.items():
-        if ordered := sorted(cases.values(), key=len, reverse=True):
-            rows = [_row(kind, group, terminology) for group in ordered[:ROWS_PER_SECTION]]
-            heading = {"title": kind.value, "advice": _ADVICE[kind], "is_false": kind.is_false}
-            total, left_out = (sum(map(len, ordered[at:])) for at in (0, ROWS_PER_SECTION))
-            sections.append(heading | {"total": total, "errors": rows, "left_out": left_out})
-    return sections
+    return [
+        section(kind.value, _ADVICE[kind], cases.values(), partial(_row, kind, terminology))
+        | {"is_false": kind.is_false}
+        for kind, cases in groups.items()
+        if cases
+    ]
+
+
+def section(
+    title: str, advice: str, groups: Iterable[list], row_of: Callable[[list], dict[str, Any]]
+) -> dict[str, Any]:
+    """One kind of error, with a row for each group of equal ones, from the most frequent."""
+    ordered = sorted(groups, key=len, reverse=True)
+    return {
+        "title": title,
+        "advice": advice,
+        "total": sum(map(len, ordered)),
+        "errors": list(map(row_of, ordered[:_ROWS_PER_SECTION])),
+        "left_out": sum(map(len, ordered[_ROWS_PER_SECTION:])),
+    }
 
 
 def named(ids: Sequence[str], terminology: Terminology) -> list[tuple[str, str]]:
     return [(cui, terminology[cui].name if cui in terminology else "") for cui in ids]
 
 
-def _row(kind: Mistake, group: Sequence[_Case], terminology: Terminology) -> dict[str, Any]:
+def _row(kind: Mistake, terminology: Terminology, group: Sequence[_Case]) -> dict[str, Any]:
     shown = group[:EXAMPLES]
     opposite = {
         other.cui

@@ -100,13 +100,8 @@ def make_app(nlp: Language, max_bytes: int, hosts: list[str]) -> FastAPI:
         with turn, getattr(nlp, "memory_zone", nullcontext)():
             for text, link in zip(texts, normalizer.normalize(texts), strict=True):
                 status = term_status(nlp, text, link) if has_assertion(nlp) else None
-                found.append(
-                    {
-                        "text": text,
-                        **term_record(link, normalizer.terminology),
-                        "status": status or None,
-                    }
-                )
+                record = term_record(link, normalizer.terminology)
+                found.append({"text": text, **record, "status": status or None})
         return _json({"terms": found})
 
     @app.get("/health")

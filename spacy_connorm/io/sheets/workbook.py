@@ -47,10 +47,8 @@ def workbook_rows(path: Path, name: str, skipped: int) -> Iterator[Row]:
             filled = {
                 cell.column: _cell_text(cell) for cell in stored if cell.value not in (None, "")
             }
-            yield (
-                number,
-                [filled.get(column, "") for column in range(1, max(filled, default=0) + 1)],
-            )
+            width = max(filled, default=0)
+            yield number, [filled.get(column, "") for column in range(1, width + 1)]
 
 
 @contextmanager
