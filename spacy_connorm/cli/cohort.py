@@ -14,10 +14,11 @@ from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.cohort import Cohort, Question, member_rows
 from ..jobs.criteria import Criterion
 from ..jobs.earlier import link_outputs, read_link_output
+from ..jobs.failures import Tally, reported
 from ..jobs.inputs import Notes
 from ..jobs.linking import prepare
 from ..jobs.records import Record, mention_records
-from ..jobs.results import Tally, reported, write_jsonl
+from ..jobs.results import write_jsonl
 from ..jobs.workers import link_notes
 from ..pipeline.loading import find_normalizer, set_assertion
 from ..text.flags import PRESENT

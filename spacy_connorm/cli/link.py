@@ -9,13 +9,14 @@ import typer
 from ..errors import ConnormError
 from ..io.files import JSON_SUFFIXES, encodable
 from ..jobs.columns import write_linked
+from ..jobs.failures import Tally, reported
 from ..jobs.identity import job_identity
 from ..jobs.inputs import is_path
 from ..jobs.journal import journaled
 from ..jobs.linking import prepare
 from ..jobs.note import Note
 from ..jobs.records import CONTEXT_COLUMNS, Record, mention_records
-from ..jobs.results import NOTE_COLUMNS, Tally, reported
+from ..jobs.results import NOTE_COLUMNS
 from ..jobs.workers import link_notes
 from ..pages import limited, links_page, write_page
 from ..pipeline.loading import find_normalizer, has_assertion

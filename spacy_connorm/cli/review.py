@@ -11,8 +11,8 @@ from ..io.outputs import check_output_files
 from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.columns import column_mentions
 from ..jobs.corrections import annotated, read_corrections
+from ..jobs.failures import Tally, reported
 from ..jobs.linking import prepare
-from ..jobs.results import Tally, reported
 from ..jobs.review import review_rows, with_examples
 from ..jobs.workers import link_notes
 from ..pipeline.loading import editing, find_normalizer

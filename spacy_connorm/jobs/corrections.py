@@ -11,28 +11,20 @@ from spacy.language import Language
 
 from ..corpora.records import AnnotatedText, GoldSpan
 from ..errors import ConnormError
-from ..io.sheets import Sheet, check_id, open_sheets
+from ..io.sheets import Sheet, open_sheets
 from ..io.sheets.cells import FAILED_FORMULA
 from ..io.sheets.reading import QUOTING_ADVICE
 from ..lang import ENGLISH
 from ..mentions import NIL
 from ..pipeline.loading import find_normalizer
 from ..terminology import Terminology
-from ..text.flags import HISTORICAL, PRESENT, STATUSES
+from ..text.flags import HISTORICAL, PRESENT
+from .correction_cells import Parsed, parse_cell
 from .records import mention_records
-from .review import LETTERS, PARTING
+from .review import PARTING
 
-_AGREED = frozenset(["ok", "yes", "y", "correct"])
-_NO_CONCEPT = frozenset(["nil", "none", "cui-less", "cuiless", "no mention", "not a mention"])
 _SCORE = re.compile(r" \([01]\.\d\d\)$")
-_MORE_AFTER_SCORE = re.compile(r"\(\d\.\d\d\)\s*[,;|+]\s*\S")
-_NUMBER = re.compile(r"\d+(\.\d+)?")
-_AS_TEXT = "Paste the candidate's cell, or format the column as text and type the ID again."
-_STATUS_WORDS = (*STATUSES, HISTORICAL)
 _EXAMPLE = re.compile(r"(?s)'?([^\[\]]*)\[([^\[\]]+)\]([^\[\]]*)")
-
-# A cell's IDs, which are None where it gives only a status, and its words for a status.
-_Parsed = tuple[tuple[str, ...] | None, list[str]]
 
 
 class StatusExample(NamedTuple):
@@ -107,7 +99,7 @@ def _is_typed_over(linked: str) -> bool:
     return linked not in ("", NIL) and (PARTING not in linked or bool(_SCORE.search(linked)))
 
 
-def _correction(sheet: Sheet, cells: list[str], terminology: Terminology) -> tuple[str, _Parsed]:
+def _correction(sheet: Sheet, cells: list[str], terminology: Terminology) -> tuple[str, Parsed]:
     mention, at = cells[sheet.column("mention")], sheet.column("correction")
     is_date = isinstance(getattr(mention, "value", None), datetime.date | datetime.time)
     if is_date or FAILED_FORMULA.fullmatch(mention):
@@ -123,88 +115,7 @@ def _correction(sheet: Sheet, cells: list[str], terminology: Terminology) -> tup
     is_pushed = sheet.delimiter and len(cells) > len(sheet.header) and "A" in sheet.header[at + 1 :]
     if is_pushed and (pushed := row["a"][0]).strip() and PARTING not in pushed:
         raise ConnormError(f"the row has more cells than the header. {QUOTING_ADVICE}")
-    return text, _parse(cells[at], row, terminology)
-
-
-def _parse(cell: str, row: dict[str, list[str]], terminology: Terminology) -> _Parsed:
-    """IDs, statuses, letters, "ok", "no mention" or "NIL"; or candidates' cells, pasted."""
-    try:
-        lines = check_id(cell).removeprefix("'").splitlines()
-    except ConnormError:
-        # That message shows the cell, and a date in it may be the patient's.
-        raise ConnormError(
-            "A spreadsheet has turned the correction into a date, a rounded number or an error. "
-            f"{_AS_TEXT}"
-        ) from None
-    _check_zeros(cell, terminology)
-    ids: list[str] = []
-    for line in lines:
-        written, pasted, name = line.partition(PARTING)
-        if PARTING in name or _MORE_AFTER_SCORE.search(name):
-            raise ConnormError(
-                "more follows a pasted cell. For several concepts, write as in A, C."
-            )
-        # IDs may hold commas, so those part a list only if the whole is no ID.
-        if "|" not in written and _as_listed(written.strip(), terminology) not in terminology:
-            written = written.replace(",", "|").replace(";", "|")
-        for part in filter(None, map(str.strip, written.split("|"))):
-            chosen = [part] if pasted else _chosen(part, row, terminology)
-            ids += [_as_listed(cui.strip(), terminology) for cui in chosen]
-    words = [own.lower() for own in ids if own.lower() in _STATUS_WORDS and own not in terminology]
-    ids = [own for own in ids if own.lower() not in words]
-    if words and not ids:
-        return None, words
-    if not ids or (NIL in ids and len(set(ids)) > 1):
-        raise ConnormError("the correction must be either concepts or NIL.")
-    if unknown := [cui for cui in ids if cui != NIL and cui not in terminology]:
-        # What is no ID may be a remark about the patient, so it is not shown.
-        raise ConnormError(
-            f"{'one part of ' * (len(ids) > len(unknown))}the correction is no ID of "
-            f"{terminology.name}. Write an ID, a letter, a status, ok, no mention or NIL."
-        )
-    return tuple(dict.fromkeys(terminology[cui].id for cui in ids if cui != NIL)), words
-
-
-def _as_listed(cui: str, terminology: Terminology) -> str:
-    """An ID that was typed in another case, unless several concepts fit."""
-    if cui == NIL or cui in terminology:
-        return cui
-    cases = (cui.upper(), cui.lower(), cui.capitalize())
-    fitting = {found for case in cases if (found := terminology.resolve(case))}
-    return fitting.pop() if len(fitting) == 1 else cui
-
-
-def _check_zeros(cell: str, terminology: Terminology) -> None:
-    """To a spreadsheet, 038.10 and 38.1 are one number."""
-    text = cell.strip()
-    # Of a CSV's cell nothing shows that it was a number, so there an ID is taken as it stands.
-    if not _NUMBER.fullmatch(text) or (text in terminology and not hasattr(cell, "value")):
-        return
-    stem = text if "." in text else f"{text}."
-    endings = [text, f"{stem}0", f"{stem}00"]
-    padded = {terminology.resolve("0" * zeros + end) for zeros in range(8) for end in endings}
-    if padded - {None, terminology.resolve(text)}:
-        raise ConnormError(f"a spreadsheet may have dropped zeros from the ID. {_AS_TEXT}")
-
-
-def _chosen(part: str, row: dict[str, list[str]], terminology: Terminology) -> list[str]:
-    word = " ".join(part.lower().split())
-    column = "linked" if word in _AGREED else word if part.upper() in LETTERS else None
-    if not column and word not in _NO_CONCEPT:
-        return [part]
-    if part in terminology:
-        raise ConnormError(
-            f"{part!r} is both an ID and a choice. Paste the candidate's cell, or write the ID and "
-            f"its name with{PARTING}between them."
-        )
-    if not column:
-        return [NIL]
-    cell, *others = row.get(column, [""])
-    if others:
-        raise ConnormError(f"the correction {part!r} points to several columns. Rename one.")
-    if not cell.strip():
-        raise ConnormError(f"the correction {part!r} points to an empty or missing column.")
-    return cell.removeprefix("'").partition(PARTING)[0].split("|")
+    return text, parse_cell(cells[at], row, terminology)
 
 
 def _status_example(sheet: Sheet, cells: list[str], words: Sequence[str]) -> StatusExample:

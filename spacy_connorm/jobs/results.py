@@ -1,26 +1,19 @@
 """Records as JSON Lines, or as a table with a row for each mention."""
 
 import json
-import logging
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..errors import ConnormError
 from ..io.sheets import write_sheet
 from .records import COLUMN_TYPES, Record, attr_cells, context_cells
-
-logger = logging.getLogger("spacy_connorm")
 
 NOTE_COLUMNS = ["patient", "date", "source", "terminology"]
 # The row of a note without mentions. Its flags are false, so that they still select rows.
 _NO_MENTION: Record = {"attrs": {}} | {
     name: False for name, kind in COLUMN_TYPES.items() if kind == "bool"
 }
-_KINDS_SHOWN = 5
 
 
 def write_jsonl(records: Iterable[Record], file: TextIO) -> None:
@@ -54,55 +47,3 @@ def write_mentions(
 
 def _link_cells(mention: Record) -> Record:
     return {"concept_id": "|".join(mention.get("cuis", ())), "concept_name": mention.get("name")}
-
-
-class Tally:
-    """Counts the notes that pass, and those that failed."""
-
-    def __init__(self) -> None:
-        self.notes = self.mentions = 0
-        self._failures: Counter[str] = Counter()
-        self._firsts: dict[str, str] = {}
-
-    def count(self, records: Iterable[Record]) -> Iterator[Record]:
-        """A job in which every note fails has no result."""
-        failed = 0
-        for record in records:
-            self.notes += 1
-            self.mentions += len(record["mentions"])
-            if record["error"]:
-                failed += 1
-                self._failures[_kind(record)] += 1
-                self._firsts.setdefault(_kind(record), _failure(record))
-            yield record
-        if self.notes == failed > 0:
-            self.check()
-
-    def check(self) -> None:
-        if not self._failures:
-            return
-        share = f"{self._failures.total():,} of {self.notes:,} notes failed. " * (self.notes > 1)
-        kinds = (
-            self._firsts[kind] + f" So did {count - 1:,} more." * (count > 1)
-            for kind, count in self._failures.most_common(_KINDS_SHOWN)
-        )
-        raise ConnormError(share + "\n".join(kinds))
-
-
-def reported(records: Iterable[Record]) -> Iterator[Record]:
-    """Log the first failure of each kind as it comes."""
-    kinds = set()
-    for record in records:
-        if record["error"] and _kind(record) not in kinds:
-            kinds.add(_kind(record))
-            logger.warning("%s", _failure(record))
-        yield record
-
-
-def _kind(record: Record) -> str:
-    """A failure's cause without its file and its numbers."""
-    return re.sub(r"\d+", "", record["error"].replace(record.get("source") or "\0", ""))
-
-
-def _failure(record: Record) -> str:
-    return f"Note {json.dumps(record['id'])} failed: {record['error']}"
