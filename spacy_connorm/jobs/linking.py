@@ -28,7 +28,7 @@ def prepare(
     is_brief: The job is a few typed words, so a model is loaded only if they need it.
     """
     normalizer = find_normalizer(nlp)
-    if needs_mentions and sum(not isinstance(c, ConceptAssertion) for _, c in nlp.pipeline) == 1:
+    if needs_mentions and not finds_mentions(nlp):
         raise ConnormError(
             "The pipeline has no spotter or NER to find mentions. It can link a table's column of "
             "terms."
@@ -37,6 +37,10 @@ def prepare(
     if not is_brief:
         normalizer.warm_up()
     nlp("A first note.")
+
+
+def finds_mentions(nlp: Language) -> bool:
+    return any(not isinstance(c, ConceptNormalizer | ConceptAssertion) for _, c in nlp.pipeline)
 
 
 def batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
