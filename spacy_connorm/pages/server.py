@@ -19,8 +19,8 @@ from spacy.language import Language
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from ..io.files import encodable
-from ..jobs.inputs import unwrapped
 from ..jobs.note import Note
+from ..jobs.note_files import unwrapped
 from ..jobs.records import Record, edition, mention_records, term_record
 from ..jobs.term_status import term_status
 from ..jobs.workers import link_notes
