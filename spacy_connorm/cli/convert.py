@@ -50,7 +50,8 @@ def convert(
     )
     for what, count in (+tally).most_common():
         typer.echo(f"{count:>9,}  {what}")
-    if tally["mentions"] == tally["mentions without an ID"] and not any(map(listed_concepts, docs)):
+    has_ids = tally["mentions"] > tally["mentions without an ID"] or any(map(listed_concepts, docs))
+    if not (has_ids or tally["mentions with a status"] or tally["attributes"]):
         raise ConnormError(
             f"{source} has no gold IDs in its {len(docs):,} documents and {tally['mentions']:,} "
             "mentions. --id-column names the column, infon, control or field that has them."

@@ -59,3 +59,13 @@ def test_an_ner_is_scored_where_it_writes_though_the_gold_is_a_group(connorm, te
 def test_records_without_any_id_are_not_converted(connorm, tmp_path):
     table = write(tmp_path / "records.csv", "text,codes\nFeels well.,\n")
     assert "no gold IDs" in connorm("convert", table, tmp_path / "out.spacy").error
+
+
+def test_statuses_without_ids_are_converted_and_scored(connorm, clinic, tmp_path):
+    write(tmp_path / "1.txt", "Gout {negated}. Pneumonia {present}.")
+    marks = "T1\tproblem 0 4\tGout\nA1\tNegated T1\nT2\tproblem 16 25\tPneumonia\n"
+    gold, scores = tmp_path / "gold.spacy", tmp_path / "scores.json"
+    assert connorm("convert", write(tmp_path / "1.ann", marks), gold).ok
+    assert "Status and attributes" in connorm("evaluate", clinic, gold, "-o", scores).out
+    facts = json.loads(scores.read_text())["facts"]
+    assert (facts["found_f"], facts["status"]) == (1, 1)
