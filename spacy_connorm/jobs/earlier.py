@@ -124,9 +124,9 @@ def _mention(row: Record) -> Record:
     mention["attributes"] = {}
     for title, (name, key) in ATTRIBUTE_COLUMNS.items():
         if cell := json_fields.text(row, title):
-            mention["attributes"].setdefault(name, {})[key] = (
-                _number(cell) if title in COLUMN_TYPES else cell
-            )
+            # The column with the attribute's words may have been deleted.
+            attribute = mention["attributes"].setdefault(name, {"text": ""})
+            attribute[key] = _number(cell) if title in COLUMN_TYPES else cell
     return mention
 
 

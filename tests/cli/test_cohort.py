@@ -214,6 +214,13 @@ def test_an_earlier_output_has_the_values_and_dates(ask, connorm, clinic, tmp_pa
     assert connorm("cohort", tmp_path / "out", "-p", clinic, *question).out == ask(*question).out
 
 
+def test_an_earlier_output_needs_only_the_parsed_values(ask, connorm, clinic, tmp_path):
+    table, question = tmp_path / "l.csv", ["--concept", "HbA1c > 8"]
+    assert ask("-o", table, command="link").ok
+    pandas.read_csv(table, dtype=str).drop(columns="value").to_csv(table, index=False)
+    assert "In the cohort: 4 of 7" in connorm("cohort", table, "-p", clinic, *question).out
+
+
 def test_the_recipe_for_duckdb(ask, connorm, clinic, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert ask("-o", "links.parquet", command="link").ok
