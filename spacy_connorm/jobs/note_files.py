@@ -75,9 +75,8 @@ class NoteReader:
             ):
                 yield file
             else:
-                self.passed_over[
-                    f"files named {suffix if suffix[1:].isalpha() else 'otherwise'}"
-                ] += 1
+                ending = suffix if suffix[1:].isalpha() else "otherwise"
+                self.passed_over[f"files named {ending}"] += 1
 
     def from_file(self, path: Path) -> Iterator[Note]:
         rest = ""
