@@ -1,6 +1,6 @@
 """The figures and the errors of `connorm evaluate` on raw text."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..terminology import Terminology
-from .raw_text import Counts, Finding, JudgedText, raw_text_scores
+from .raw_text import Claim, Counts, JudgedText, raw_text_scores
+from .spread import interval, pooled
 
 _THRESHOLDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.95)
 
@@ -16,14 +17,14 @@ _THRESHOLDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.95)
 def raw_text_report(texts: Sequence[JudgedText], terminology: Terminology) -> dict[str, Any]:
     by_document = [text.by_document() for text in texts]
     by_span = [text.by_span() for text in texts if text.has_spans]
-    gold = [(cui, text) for text in texts for cui in {finding.cui for finding in text.gold}]
+    gold = [(cui, text) for text in texts for cui in {claim.cui for claim in text.gold}]
     return {
         "documents": len(texts),
         "coded_records": len(texts) - len(by_span),
         **raw_text_scores(texts),
         "by_document": Counts.total(by_document)._asdict(),
         "by_span": Counts.total(by_span)._asdict() if by_span else None,
-        "interval": _interval(by_document),
+        "interval": interval(*_f_terms(by_document)),
         "thresholds": [_at_threshold(texts, threshold) for threshold in _THRESHOLDS],
         "unknown_gold": sum(cui not in terminology for cui, _ in gold),
         "unspotted_gold": sum(cui in text.unspotted for cui, text in gold),
@@ -31,7 +32,7 @@ def raw_text_report(texts: Sequence[JudgedText], terminology: Terminology) -> di
 
 
 def _at_threshold(texts: Sequence[JudgedText], threshold: float) -> dict[str, float]:
-    """The scores by document without the findings that score less."""
+    """The scores by document without the claims that score less."""
     kept = (replace(t, found=[f for f in t.found if (f.score or 0) >= threshold]) for t in texts)
     return {"threshold": threshold, **Counts.total(t.by_document() for t in kept).scores("cui_doc")}
 
@@ -40,8 +41,11 @@ def compare_raw_text(ours: Sequence[JudgedText], theirs: Sequence[JudgedText]) -
     """The difference in F by document, and a two-sided paired permutation test of it."""
     from scipy.stats import permutation_test
 
-    f_score = _f_score([text.by_document() for text in (*ours, *theirs)])
+    parts, wholes = _f_terms([text.by_document() for text in (*ours, *theirs)])
     rows = tuple(np.arange(2 * len(ours)).reshape(2, -1))
+
+    def f_score(draw: np.ndarray) -> np.ndarray:
+        return pooled(parts[draw.astype(int)], wholes[draw.astype(int)])
 
     def difference(first: np.ndarray, second: np.ndarray, axis: int = -1) -> np.ndarray:
         return f_score(first) - f_score(second)
@@ -53,27 +57,10 @@ def compare_raw_text(ours: Sequence[JudgedText], theirs: Sequence[JudgedText]) -
     return {"difference": float(difference(rows[0], rows[1])), "p_value": float(p_value)}
 
 
-def _interval(counts: Sequence[Counts]) -> list[float] | None:
-    """A 95% bootstrap interval of F, drawing whole documents."""
-    from scipy.stats import bootstrap
-
-    if len(counts) < 2:
-        return None
-    options = {"method": "percentile", "n_resamples": 2000, "batch": 100, "random_state": 0}
-    result = bootstrap((np.arange(len(counts)),), _f_score(counts), **options)
-    return [float(bound) for bound in result.confidence_interval]
-
-
-def _f_score(counts: Sequence[Counts]) -> Callable[..., np.ndarray]:
-    """Micro F as a function of a draw of the documents' numbers, which lie along the last axis."""
-    true, false, missed = np.array(counts).T
-    both_sides = 2 * true + false + missed
-
-    def of_draw(rows: np.ndarray, axis: int = -1) -> np.ndarray:
-        rows = rows.astype(int)
-        return 2 * true[rows].sum(-1) / np.maximum(1, both_sides[rows].sum(-1))
-
-    return of_draw
+def _f_terms(counts: Sequence[Counts]) -> tuple[np.ndarray, np.ndarray]:
+    """Each document's part and whole, whose pooled share is micro F."""
+    true, false, missed = np.array(counts, int).reshape(-1, 3).T
+    return 2 * true, 2 * true + false + missed
 
 
 class Mistake(StrEnum):
@@ -90,22 +77,22 @@ class Mistake(StrEnum):
         return self in (Mistake.FALSE, Mistake.FALSE_SPAN)
 
 
-def mistakes(text: JudgedText) -> Iterator[tuple[Mistake, Finding]]:
+def mistakes(text: JudgedText) -> Iterator[tuple[Mistake, Claim]]:
     """Every mention, or listed concept, that costs something by document or by span."""
     found, gold = text.concepts()
     found_places, gold_places = text.places()
     missed, false, false_places = gold - found, found - gold, found_places - gold_places
-    flagged = {finding.cui: finding for finding in reversed(text.not_present)}
-    for finding in dict.fromkeys(text.gold):
-        if finding.cui in missed and finding.cui in flagged:
+    flagged = {claim.cui: claim for claim in reversed(text.not_present)}
+    for claim in dict.fromkeys(text.gold):
+        if claim.cui in missed and claim.cui in flagged:
             # A coded record has no words of its own to show.
-            yield Mistake.NOT_PRESENT, finding if finding.pieces else flagged[finding.cui]
-        elif finding.cui in missed:
-            yield Mistake.MISSED, finding
-        elif finding.pieces and (finding.extent, finding.cui) not in found_places:
-            yield Mistake.MISSED_SPAN, finding
-    for finding in dict.fromkeys(text.found):
-        if finding.cui in false:
-            yield Mistake.FALSE, finding
-        elif (finding.extent, finding.cui) in false_places:
-            yield Mistake.FALSE_SPAN, finding
+            yield Mistake.NOT_PRESENT, claim if claim.pieces else flagged[claim.cui]
+        elif claim.cui in missed:
+            yield Mistake.MISSED, claim
+        elif claim.pieces and (claim.extent, claim.cui) not in found_places:
+            yield Mistake.MISSED_SPAN, claim
+    for claim in dict.fromkeys(text.found):
+        if claim.cui in false:
+            yield Mistake.FALSE, claim
+        elif (claim.extent, claim.cui) in false_places:
+            yield Mistake.FALSE_SPAN, claim

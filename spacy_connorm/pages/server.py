@@ -19,8 +19,8 @@ from spacy.language import Language
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from ..io.files import encodable
-from ..jobs.inputs import unwrapped
 from ..jobs.note import Note
+from ..jobs.note_files import unwrapped
 from ..jobs.records import Record, edition, mention_records, term_record
 from ..jobs.term_status import term_status
 from ..jobs.workers import link_notes
@@ -100,13 +100,8 @@ def make_app(nlp: Language, max_bytes: int, hosts: list[str]) -> FastAPI:
         with turn, getattr(nlp, "memory_zone", nullcontext)():
             for text, link in zip(texts, normalizer.normalize(texts), strict=True):
                 status = term_status(nlp, text, link) if has_assertion(nlp) else None
-                found.append(
-                    {
-                        "text": text,
-                        **term_record(link, normalizer.terminology),
-                        "status": status or None,
-                    }
-                )
+                record = term_record(link, normalizer.terminology)
+                found.append({"text": text, **record, "status": status or None})
         return _json({"terms": found})
 
     @app.get("/health")
