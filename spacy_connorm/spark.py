@@ -13,8 +13,9 @@ from .io.files import files_in
 from .jobs.linking import batches, link_batch, prepare
 from .jobs.note import Note
 from .jobs.records import Record, attr_cells, mention_records, term_record
+from .jobs.term_status import term_status
 from .linking.finding import CONTEXT, LINK, PLACE, schema_of
-from .pipeline.loading import find_normalizer, load_pipeline, set_assertion
+from .pipeline.loading import find_normalizer, has_assertion, load_pipeline, set_assertion
 from .util.extras import require
 from .util.options import as_list
 
@@ -62,11 +63,12 @@ def link(
     if terms and attrs:
         raise ConnormError("attrs is for notes. A term has no sentence around it.")
     kept = [name for name in frame.columns if terms or name != column]
-    fields = _LINK if terms else _PLACE | _LINK | dict.fromkeys([*attrs, "error"], "string")
+    fields = {**_LINK} if terms else _PLACE | _LINK | dict.fromkeys([*attrs, "error"], "string")
     titles = ["mention" if field == "text" else field for field in fields]
     while not {name.lower() for name in kept}.isdisjoint(titles):
         titles = [f"linked_{title}" for title in titles]
-    for field, kind in () if terms or assertion is False else _ASSERTION.items():
+    assessed = {"status": _ASSERTION["status"]} if terms else _ASSERTION
+    for field, kind in () if assertion is False else assessed.items():
         if field not in fields:
             # Only this column gives way, so that the others are named as without the assertion.
             title, taken = field, {name.lower() for name in (*kept, *titles)}
@@ -129,8 +131,11 @@ def _link_batches(
 def _term_rows(nlp: Language, texts: list[str]) -> Iterator[tuple[int, Record]]:
     normalizer = find_normalizer(nlp)
     for position, found in enumerate(normalizer.normalize(texts)):
-        is_blank = not texts[position].strip()
-        yield position, {} if is_blank else term_record(found, normalizer.terminology)
+        text = texts[position]
+        record = term_record(found, normalizer.terminology) if text.strip() else {}
+        if record and has_assertion(nlp):
+            record["status"] = term_status(nlp, text, found)
+        yield position, record
 
 
 def _note_rows(nlp: Language, texts: list[str], attrs: list[str]) -> Iterator[tuple[int, Record]]:

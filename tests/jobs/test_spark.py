@@ -70,6 +70,9 @@ def test_terms_give_what_one_process_gives(spark, saved):
         (" ", None, None),
         ("chest pains", "S1", last.score),
     ]
+    terms = frame_of(spark, ["no chest pain", "chest pain"])
+    rows = link(terms, saved, terms=True, assertion=True).orderBy("id").collect()
+    assert [row.status for row in rows] == ["negated", "present"]
 
 
 def test_a_failed_note_keeps_its_row(spark):
