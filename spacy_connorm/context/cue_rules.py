@@ -1,6 +1,5 @@
 """From a text and its mentions to the cues that bear on each."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,8 +16,6 @@ OF_THE_NAME = "name"
 
 Numbered = tuple[int, Target]
 Found = dict[int, list[tuple[str, Mark]]]
-
-_BULLET = re.compile(r"(?:[-•·▪◦*o]|\(?\w{1,2}[.)])\s")
 
 
 class Cue(NamedTuple):
@@ -79,11 +76,6 @@ class CueRules:
         trie, body = self.cues.trie, section.body if section else 0
         marks, inside, words_after = find_marks(words, targets, trie)
         if sentence.lead:
-            # An item's bullet or number does not part it from the line that leads into it.
-            first = _BULLET.match(lowered, sentence.start, sentence.end)
-            if first and targets[0][1].start >= first.end():
-                rest = Stretch.of(lowered, first.end(), sentence.end)
-                marks, inside, words_after = find_marks(rest, targets, trie)
             marks = find_marks(Stretch.of(lowered, *sentence.lead), (), trie)[0] + marks
         if body > sentence.start:
             # What a heading says is its section's flag. Its colon stays, for "Allergies: none".
@@ -93,8 +85,6 @@ class CueRules:
         for number, inner in inside.items():
             if by_number[number].start >= body:
                 found[number] = list(self._own_cues(by_number[number], inner, lowered))
-        if found:
-            marks = list(_with_opening_denials(marks, found))
         if choose_directions(marks, words_after, text, sentence.end):
             for number, kind, mark in reached(marks):
                 if mark.end <= by_number[number].start or mark.start >= by_number[number].end:
@@ -167,16 +157,6 @@ def _grouped(text: Text, targets: Sequence[Target]) -> Iterator[tuple[Sentence, 
             current = current._replace(end=text.sentence_at(target.end - 1).end)
         group.append((number, target))
     yield current, group
-
-
-def _with_opening_denials(marks: Sequence[Mark], own_cues: Found) -> Iterator[Mark]:
-    """As one mention, "no fever" still denies the "or chills" after it."""
-    for mark in marks:
-        for kind, cue in own_cues.get(mark.target, ()) if mark.target is not None else ():
-            if kind == NEGATED and cue.start <= mark.start and "forward" in cue.meaning.cues:
-                cue.gap, mark.gap = mark.gap, 0
-                yield cue
-        yield mark
 
 
 def _settled(found: list[tuple[str, Mark]], target: Target) -> list[Cue]:

@@ -167,9 +167,6 @@ def _is_answer(marks: Sequence[Mark], at: int, opens: bool, text: str) -> bool:
     is_parted = not before.meaning.roles.isdisjoint(("separator", "open"))
     if not is_parted and (before.target is None or not text[before.end : mark.start].isspace()):
         return False
-    following = marks[at + 1] if at + 1 < len(marks) else None
-    if following and not following.gap and "preposition" in following.meaning.roles:
-        return False
     return not opens or (is_parted and bool(_NEXT_LABEL.match(text, mark.end)))
 
 

@@ -133,7 +133,6 @@ CASES = {
     "inside": [
         "{Absent speech} and {ataxia}.",
         "{Migraine without aura} and {nausea}.",
-        "{No fever|n} or {chills|n}.",
         "{NKDA|n}",
         "{Possible pneumonia|u}.",
         "{Graft versus host disease} and {rash}.",
