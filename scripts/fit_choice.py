@@ -19,7 +19,7 @@ from spacy_connorm.ranking.weights import CHOICE
 from spacy_connorm.training.choice_fit import contests, fit_choice
 from spacy_connorm.training.finder_teacher import raw_text
 
-SCHEDULE = Schedule(steps=1500, learn_rate=0.01, pull=3.0)
+SCHEDULE = Schedule(steps=1500, learn_rate=0.01, pull=15.0)
 BAR = 0.4
 
 

@@ -1,6 +1,6 @@
 """What the reader and a known wording settle, so that the slow searches run only in doubt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress, count
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from ..terminology.presets import DRUG
 from ..text import Text
 from ..text.edited import Offsets
 from ..text.words import Break, stems_of
-from ..util.segments import ranges
+from ..util.segments import offsets_of, ranges
 from .linker import Linker
 from .spots import Spot
 from .usage import is_in_use, is_the_users, only_name
@@ -58,18 +58,35 @@ def words_in_doubt(
     note: Text, reading: Reading, dictionary: Dictionary, unread: Unread
 ) -> np.ndarray:
     """A mask of the words near any that the reader is unsure of, or marks in a new wording."""
-    _, starts, ends, breaks = note.words
-    extents = [*_readers_doubts(note, reading, dictionary), *_unread_words(note, unread)]
-    firsts, lasts = np.array(extents, int).reshape(-1, 2).T
-    firsts, lasts = ends.searchsorted(firsts, "right"), starts.searchsorted(lasts) - 1
+    breaks = note.words.breaks
+    firsts, ends = _words_at(
+        note, [*_readers_doubts(note, reading, dictionary), *_unread_words(note, unread)]
+    )
     # A name may go on across a bare line break.
     wraps = np.flatnonzero(breaks == Break.LINE)
-    firsts, lasts = np.append(firsts, wraps - 1), np.append(lasts, wraps)
-    firsts, lasts = firsts[firsts <= lasts], lasts[firsts <= lasts]
+    firsts, ends = np.append(firsts, wraps - 1), np.append(ends, wraps + 1)
     edges = np.concatenate([[0], np.flatnonzero(breaks >= Break.SENTENCE), [len(breaks)]])
     low = np.maximum(firsts - _REACH, edges[edges.searchsorted(firsts, "right") - 1])
-    high = np.minimum(lasts + 1 + _REACH, edges[edges.searchsorted(lasts, "right")])
-    return np.bincount(ranges(low, high - low), minlength=len(breaks)) > 0
+    high = np.minimum(ends + _REACH, edges[edges.searchsorted(ends)])
+    mask = np.bincount(ranges(low, high - low), minlength=len(breaks)) > 0
+
+    # Half of a mention or of an abbreviation would be taken for another name.
+    wholes = [*map(reading.offsets, reading.mentions.tolist()), *(s[:2] for s in note.short_forms)]
+    firsts, ends = _words_at(note, wholes)
+    before = offsets_of(mask)
+    is_touched = before[ends] > before[firsts]
+    mask[ranges(firsts[is_touched], (ends - firsts)[is_touched])] = True
+    return mask
+
+
+def _words_at(note: Text, extents: Sequence[Offsets]) -> tuple[np.ndarray, np.ndarray]:
+    """The first word of each extent that has any, and the one after its last."""
+    starts, ends = np.array(extents, int).reshape(-1, 2).T
+    firsts, ends = (
+        note.words.ends.searchsorted(starts, "right"),
+        note.words.starts.searchsorted(ends),
+    )
+    return firsts[firsts < ends], ends[firsts < ends]
 
 
 def by_its_name(spot: Spot, note: Text, linker: Linker) -> Spot:

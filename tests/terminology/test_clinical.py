@@ -133,6 +133,12 @@ def test_a_word_that_denies_leaves_nothing_present(nlp, text):
     assert [ent.text for ent in nlp(text).ents if ent._.is_present] == []
 
 
+def test_the_search_around_a_doubt_cuts_no_mention_in_two(nlp):
+    for gap in range(8):
+        text = f"Has a pacemaker{' and' * gap} T2DM with chest pain."
+        assert [ent.text for ent in nlp(text).ents] == ["pacemaker", "T2DM", "chest pain"]
+
+
 def test_what_the_reader_has_no_labels_for_is_found(nlp):
     doc = nlp("She is DNR and uses a wheelchair. She is pregnant. Has a pacemaker.")
     assert [ent.text for ent in doc.ents] == ["DNR", "wheelchair", "pregnant", "pacemaker"]
