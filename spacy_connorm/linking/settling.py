@@ -81,11 +81,9 @@ def words_in_doubt(
 
 def _words_at(note: Text, extents: Sequence[Offsets]) -> tuple[np.ndarray, np.ndarray]:
     """The first word of each extent that has any, and the one after its last."""
-    starts, ends = np.array(extents, int).reshape(-1, 2).T
-    firsts, ends = (
-        note.words.ends.searchsorted(starts, "right"),
-        note.words.starts.searchsorted(ends),
-    )
+    offsets = np.array(extents, int).reshape(-1, 2)
+    firsts = np.searchsorted(note.words.ends, offsets[:, 0], "right")
+    ends = np.searchsorted(note.words.starts, offsets[:, 1])
     return firsts[firsts < ends], ends[firsts < ends]
 
 
