@@ -111,9 +111,9 @@ def test_a_heading_is_no_mention(table, tmp_path):
 def test_own_cues_extend_or_replace_and_are_saved(tmp_path):
     path = tmp_path / "cues.csv"
     rows = ["Ward cues", "Cue;Kind;Direction", "nix;Negated;", "{zilch|nada};negated;backward"]
-    rows += ["denies;;ignore", "nana;<relative>;"]
+    rows += ["denies;;ignore", "babcia;<relative>;"]
     path.write_text("\r\n".join(rows), "utf-16")
-    text = "Nix [rash] but [cough]. [Pain] nada. Denies [gout]. No [flu]. Nana has [gout]."
+    text = "Nix [rash] but [cough]. [Pain] nada. Denies [gout]. No [flu]. Babcia has [gout]."
     extended, replaced = alone(cues=["default", str(path)]), alone(cues=str(path))
     assert present(replaced, text) == [False, True, False, True, True, True]
     extended.to_disk(tmp_path / "saved")

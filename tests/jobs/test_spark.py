@@ -70,9 +70,6 @@ def test_terms_give_what_one_process_gives(spark, saved):
         (" ", None, None),
         ("chest pains", "S1", last.score),
     ]
-    terms = frame_of(spark, ["no chest pain", "chest pain"])
-    rows = link(terms, saved, terms=True, assertion=True).orderBy("id").collect()
-    assert [row.status for row in rows] == ["negated", "present"]
 
 
 def test_a_failed_note_keeps_its_row(spark):
@@ -123,6 +120,9 @@ def test_the_flags_give_way_to_attributes_and_the_inputs_columns(spark, saved):
     assert (row.is_negated, row.is_present, row.cues[0].text) == ("true", False, "no")
     assert link(frame, saved).first().is_present is None
     assert link(frame, saved, assertion=False).columns[-1] == "error"
+    terms = frame_of(spark, ["no chest pain", "chest pain"])
+    rows = link(terms, saved, terms=True, assertion=True).orderBy("id").collect()
+    assert [row.status for row in rows] == ["negated", "present"]
 
 
 COLUMNS = {

@@ -11,6 +11,7 @@ from ...lang import LanguageRules
 from ...terminology import NameKind
 from ...text import Text
 from ...text.capitals import in_capitals
+from ...text.shorthand import table_key
 
 _LOOSE = (NameKind.RELATED, NameKind.NARROW, NameKind.BROAD)
 _TELLING_CLASSES = ("level", "side", "degree", "normal", "abnormal")
@@ -82,10 +83,16 @@ def _is_function_word(note: Text, start: int, end: int, name: Name) -> bool:
 
 
 def _is_part_of_something_else(note: Text, start: int, end: int, is_finding: bool) -> bool:
-    """As in "non-anemic", "Dr. Brady" or "hernia repair"."""
-    rules, following = note.rules, _NEXT_WORD.match(note.plain, end)
-    is_treated = is_finding and following and rules.is_treatment_word(following[1].lower())
-    return bool(is_treated) or rules.follows_a_barrier(note.plain, start, end)
+    """As in "non-anemic", "Dr. Brady", "hernia repair" or "CVA tenderness"."""
+    text, rules, following = note.plain, note.rules, _NEXT_WORD.match(note.plain, end)
+    if rules.follows_a_barrier(text, start, end):
+        return True
+    if following and is_finding and rules.is_treatment_word(following[1].lower()):
+        return True
+    if not following or table_key(text[start:end]) not in note.shorthand.table:
+        return False
+    entries = note.shorthand.find(text[start : end + 2 * _REACH])
+    return any(own.start == 0 and start + own.end > end + 1 for own in entries)
 
 
 def _is_conspicuous(written: str) -> bool:
