@@ -31,6 +31,7 @@ def test_debug_config_passes(path, paths, capsys):
     assert "Config is valid" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cpu.cfg", "xu/mcn_ranker.cfg", "luo/em.cfg"])
 def test_debug_data_passes(name, paths, capsys):
     debug_data(CONFIGS / name, config_overrides=paths, silent=False)

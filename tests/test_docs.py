@@ -16,6 +16,7 @@ def blocks(page):
     return re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_readme(tmp_path, monkeypatch, connorm, capsys):
     for folder in ("assets", "configs"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.gz"))

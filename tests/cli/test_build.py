@@ -30,6 +30,7 @@ def closeness(path):
     return first @ second
 
 
+@pytest.mark.slow
 def test_build_keeps_an_encoder_that_has_learned(connorm, local_terms, tmp_path, no_download):
     assert "is kept" in connorm("build", local_terms, tmp_path / "a").out
     skipped = connorm("build", local_terms, tmp_path / "b", "--no-transformers", "--no-learn")
@@ -42,6 +43,7 @@ def test_build_says_when_there_is_too_little_to_learn(connorm, terms, tmp_path, 
     assert link(spacy.load(tmp_path), "cephalalgia").candidates[0]["cui"] == "S4"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "is_dense"), [("", False), ("--dense", True), ("--encoder x", True)]
 )

@@ -49,6 +49,7 @@ def test_markup_and_control_codes_stay_text(connorm, tmp_path):
     assert "[bold]x[/bold]" in output and "\x1b" not in output
 
 
+@pytest.mark.slow
 def test_build_convert_evaluate_and_add_mentions(connorm, terms, tmp_path):
     saved, gold, report = tmp_path / "pipeline", tmp_path / "gold.spacy", tmp_path / "scores.json"
     assert connorm("build", terms, saved, "--no-encoder").ok

@@ -40,6 +40,7 @@ def test_who_is_in_the_cohort(on_ward, arguments, expected):
     assert members(on_ward("cohort", "-f", "jsonl", *arguments)) == expected
 
 
+@pytest.mark.slow
 def test_it_says_what_it_took_the_name_for_and_shows_the_evidence(on_ward, tmp_path):
     out = on_ward("cohort", *BY_PATIENT, "--concept", "CHF", "--exclude", "A1").out
     assert '"CHF" is taken for H1 Heart failure (score' in out and "with 1 descendant\n" in out
@@ -87,6 +88,7 @@ def test_a_family_of_codes_has_its_history_codes(icd10cm, name, inside, outside)
     assert counted.keys() & f"{inside} {outside}".split() == set(inside.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["l.jsonl", "l.jsonl.gz", "l.csv", "l.xlsx", "l.parquet"])
 def test_an_earlier_output_gives_the_same_cohort(on_ward, tmp_path, name):
     columns = [*BY_NOTE, "--patient-column", "mrn"]
@@ -104,6 +106,7 @@ def test_an_output_without_flags_is_refused(on_ward, tmp_path, name):
     assert "does not say which mentions are present" in error
 
 
+@pytest.mark.slow
 def test_faults_do_not_pass_for_an_empty_cohort(connorm, on_ward, terms, tmp_path):
     assert "has no concept 'HP:0001635'" in on_ward("cohort", "--concept", "HP:0001635").error
     assert (
@@ -180,6 +183,7 @@ def test_values_statuses_and_dates(ask, question, expected):
     assert "".join(members(ask("-f", "jsonl", "--concept", *question))) == expected
 
 
+@pytest.mark.slow
 def test_it_says_how_it_read_the_question_and_what_it_left_out(ask):
     out = ask("--concept", *WHOLE).out
     assert "It takes in: Insulin glargine." in out and "Its value must be > 8 %." in out
@@ -207,6 +211,7 @@ def test_a_condition_that_cannot_be_read_is_refused(ask, question, message):
     assert message in ask("--concept", *question).error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["l.jsonl", "l.csv", "l.xlsx", "l.parquet"])
 def test_an_earlier_output_has_the_values_and_dates(ask, connorm, clinic, tmp_path, name):
     assert ask("-o", tmp_path / "out" / name, command="link").ok
@@ -214,6 +219,7 @@ def test_an_earlier_output_has_the_values_and_dates(ask, connorm, clinic, tmp_pa
     assert connorm("cohort", tmp_path / "out", "-p", clinic, *question).out == ask(*question).out
 
 
+@pytest.mark.slow
 def test_an_earlier_output_needs_only_the_parsed_values(ask, connorm, clinic, tmp_path):
     table, question = tmp_path / "l.csv", ["--concept", "HbA1c > 8"]
     assert ask("-o", table, command="link").ok
@@ -229,6 +235,7 @@ def test_the_recipe_for_duckdb(ask, connorm, clinic, tmp_path, monkeypatch):
     assert duckdb.sql(query).fetchall() == [("D",)]
 
 
+@pytest.mark.slow
 def test_a_table_has_all_its_notes(on_ward, tmp_path):
     assert on_ward("link", "--patient-column", "mrn", "-o", tmp_path / "l.csv").ok
     assert "2 of 4 patients" in on_ward("cohort", "--concept", "H1", notes=tmp_path / "l.csv").out

@@ -17,6 +17,7 @@ def coded(connorm, tmp_path):
     return corpus
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "true"), [([], 2), (["--all-mentions"], 3)])
 def test_coded_records_are_scored_by_document_alone(connorm, ward, coded, tmp_path, flags, true):
     saved, scores = ward / "pipeline", tmp_path / "scores.json"
@@ -33,6 +34,7 @@ def test_coded_records_are_scored_by_document_alone(connorm, ward, coded, tmp_pa
     )
 
 
+@pytest.mark.slow
 def test_a_pipeline_that_finds_no_mentions_is_scored_on_gold_spans(connorm, nlp, coded, tmp_path):
     nlp.to_disk(tmp_path / "linker")
     write_docs([marked(nlp, "A [heart attack]", ["D1"])], tmp_path / "gold.spacy")

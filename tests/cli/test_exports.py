@@ -72,6 +72,7 @@ def test_note_nlp_loads_into_its_table(connorm, omop, tmp_path):
     assert "aspirin" in frame.snippet[2]
 
 
+@pytest.mark.slow
 def test_another_terminologys_ids_are_not_passed_off_as_omops(on_ward, tmp_path):
     assert on_ward("link", *COLUMNS, "-f", "omop", "-o", tmp_path / "n.parquet").ok
     first = pandas.read_parquet(tmp_path / "n.parquet").iloc[0]
@@ -214,6 +215,7 @@ def code(concept):
 DAY = "2024-03-05"
 
 
+@pytest.mark.slow
 def test_problems(exported):
     found = exported(
         "Pneumonia {}. Pneumonia {resolved}. Gout {side=left}. Type 2 diabetes {family}."
@@ -266,6 +268,7 @@ def test_procedures_and_results(exported):
     assert code(pressure["category"]) == "vital-signs"
 
 
+@pytest.mark.slow
 def test_only_an_xref_that_stands_alone_is_a_coding(exported):
     found = exported("Type 2 diabetes {}. Pneumonia {}.", "--xrefs", "SNOMEDCT_US")["Condition"]
     assert [[c["code"] for c in own["code"]["coding"]] for own in found] == [["P1", "9001"], ["P2"]]

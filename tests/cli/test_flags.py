@@ -87,6 +87,7 @@ def test_a_sentence_is_cut_to_length_and_stays_text(on_ward, tmp_path):
     assert first == "'=1+1 fever" and len(second) < 520 and "asthma" in second
 
 
+@pytest.mark.slow
 def test_a_saved_pipeline_stays_as_it_is_unless_asked(connorm, ward, tmp_path):
     build = ["build", ward / "terms.csv", tmp_path / "p", "--no-encoder"]
     assert connorm(*build, "--no-assertion").ok

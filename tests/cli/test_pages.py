@@ -58,6 +58,7 @@ def texts(browser, selector):
     return [element.text for element in browser.find_elements(By.CSS_SELECTOR, selector)]
 
 
+@pytest.mark.slow
 def test_the_page_of_links(browser, connorm, saved, tmp_path):
     note = {"id": MARKUP, "text": f"{MARKUP} 🫀 A fever and a cold, then chest pain."}
     notes, page = write(tmp_path / "n.jsonl", json.dumps(note)), tmp_path / "links.html"
@@ -80,6 +81,7 @@ def test_a_page_refuses_more_than_a_browser_can_show(connorm, saved, tmp_path):
     assert not (tmp_path / "p.html").exists()
 
 
+@pytest.mark.slow
 def test_the_page_of_an_evaluation(browser, connorm, saved, nlp, tmp_path):
     mentions = [
         *[("[sore nut]", "S4")] * 3,
@@ -111,6 +113,7 @@ def test_the_page_of_an_evaluation(browser, connorm, saved, nlp, tmp_path):
     assert texts(browser, "#shown") == [f"{count - 4} shown"]
 
 
+@pytest.mark.slow
 def test_the_page_lists_missed_and_false_mentions(browser, connorm, saved, nlp, tmp_path):
     docs = [marked(nlp, f"{MARKUP} has [qqq] today", ["D1"]), marked(nlp, "Pneumonia.")]
     docs += [marked(nlp, f"A [{words}].", ["S4"]) for words in ("zzz www", "Zzz www")]
@@ -126,6 +129,7 @@ def test_the_page_lists_missed_and_false_mentions(browser, connorm, saved, nlp, 
     assert list(filter(None, texts(browser, ".raw mark"))) == ["Pneumonia"]
 
 
+@pytest.mark.slow
 def test_the_page_shows_and_filters_what_is_not_present(browser, on_ward, tmp_path):
     assert on_ward("link", "--html", tmp_path / "page.html").ok
     show(browser, tmp_path / "page.html")

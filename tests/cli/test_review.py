@@ -31,6 +31,7 @@ def test_the_sheet_lists_distinct_mentions_by_their_doubt(connorm, terms, tmp_pa
     assert "may hold corrections" in connorm(*command).error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_training", [False, True])
 def test_corrected_mentions_link_as_corrected(connorm, saved, tmp_path, as_training):
     sheet, data = tmp_path / "r.xlsx", tmp_path / "more.spacy"
@@ -94,6 +95,7 @@ def test_each_row_of_found_mentions_takes_its_correction(tmp_path, ids):
     assert [ent._.cui for ent in nlp("TOES: bulbous.").ents] == ["T"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
@@ -114,6 +116,7 @@ def test_a_faulty_sheet_changes_nothing(connorm, saved, tmp_path, rows, message)
     assert link(spacy.load(saved), "cold") == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("typed", ["D14", "b", "D14 || Common cold (0.31)"])
 def test_a_correction_typed_over_the_link_is_not_passed_over(connorm, saved, tmp_path, typed):
     rows = "mention,linked,correction\nache,NIL,S4\nMS,D5 || Multiple sclerosis,\nnut,NIL,\n"
@@ -122,6 +125,7 @@ def test_a_correction_typed_over_the_link_is_not_passed_over(connorm, saved, tmp
     assert "1 of 1" in connorm("correct", saved, write(tmp_path / "r.csv", rows)).out
 
 
+@pytest.mark.slow
 def test_a_doubtful_status_is_listed_and_its_correction_is_training_data(connorm, clinic, tmp_path):
     note = "Gout {}. " * 3 + "Lantus {dose=5 U}. Warfarin {present;doubted}. Zorbitis {}."
     assert connorm("review", note, "-p", clinic, "-o", sheet := tmp_path / "r.csv").ok

@@ -105,6 +105,7 @@ def test_the_normalizer_alone_reads_around_given_mentions(icd10cm, note, code):
     assert [ent._.cui for ent in doc.ents] == [code]
 
 
+@pytest.mark.slow
 def test_the_example_in_the_docs(capsys):
     page = (ROOT / "docs/icd10cm.md").read_text("utf-8")
     code, printed = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)

@@ -181,6 +181,7 @@ def test_a_section_on_the_tokens_is_what_medspacy_gets_back(no_extensions):
     assert doc.ents[0]._.section is theirs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["[no fever] ", "[fever], ", "Denies:\n[fever]\n", "PMH: [gout] "])
 def test_the_work_is_linear(unit):
     nlp = alone()

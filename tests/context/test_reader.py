@@ -97,6 +97,7 @@ def test_a_name_alone_suggests_no_status():
     assert len(wrong) <= 1, wrong
 
 
+@pytest.mark.slow
 def test_invented_texts_that_were_held_out(clinical):
     notes = [note for note in invented_notes() if hash_string(note.text) % 1000 < 80]
     pairs = []
@@ -157,6 +158,7 @@ def test_the_flags_follow_the_status_and_the_cues_explain_them(text, status, fla
     assert {f"is_{cue['kind']}" for cue in ent._.cues} == flags
 
 
+@pytest.mark.slow
 def test_a_users_own_cue_has_the_last_word(tmp_path):
     rows = "cue,kind,direction\ntakes,stopped,forward\nresolved,,ignore\nhas,uncertain,forward\n"
     nlp = alone(cues=["default", str(write(tmp_path / "cues.csv", rows))])

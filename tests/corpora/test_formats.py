@@ -168,6 +168,7 @@ def test_convert_loses_no_overlap_and_links_joined_pieces(tmp_path, connorm):
     assert normalizer(nlp).predict([doc])[0][0].cui == "1"
 
 
+@pytest.mark.slow
 def test_the_split_is_by_document_and_seeded(tmp_path, connorm):
     source = write(tmp_path / "list.tsv", "".join(f"phrase {i % 20}\tC{i}\n" for i in range(40)))
 

@@ -273,6 +273,7 @@ def test_a_folders_files_are_read_or_counted(tmp_path, caplog):
     assert "files named .json: 1; files named .png: 1" in caplog.text
 
 
+@pytest.mark.slow
 def test_failures_of_one_kind_are_one_line_and_an_output_can_hold_the_text(
     connorm, terms, tmp_path, caplog
 ):

@@ -49,6 +49,7 @@ def test_a_blank_pipeline_cuts_them_with_no_setting_and_keeps_its_rules(terms, t
         assert copy(f"qday {'_' * 8000}")[0].text == "q" and max(lengths) <= 100
 
 
+@pytest.mark.slow
 def test_a_built_pipeline_cuts_them_too_and_no_word(connorm, terms, tmp_path):
     assert connorm("build", terms, tmp_path, "--no-encoder").ok
     nlp = pickle.loads(pickle.dumps(spacy.load(tmp_path)))

@@ -38,6 +38,7 @@ def records(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
 def test_a_table_of_notes_gives_what_json_lines_do(connorm, saved, tmp_path, suffix):
     texts = [*TEXTS, "filler " * 30_000 + "pneumonia"]
@@ -140,6 +141,7 @@ def quotes_its_note(doc):
     return doc
 
 
+@pytest.mark.slow
 def test_another_components_error_is_reported_without_its_message(saved):
     nlp = spacy.load(saved)
     nlp.add_pipe("test_quotes_its_note")
@@ -188,6 +190,7 @@ def test_a_killed_job_resumes_with_no_lost_or_repeated_row(connorm, saved, tmp_p
     assert {path.name for path in tmp_path.iterdir()} == {"n.jsonl", "o.csv"}
 
 
+@pytest.mark.slow
 def test_a_note_that_changed_since_the_kill_is_linked_anew(connorm, saved, tmp_path, monkeypatch):
     notes, output = jsonl(tmp_path / "n.jsonl", ["pain"] * 100), tmp_path / "o.jsonl"
 

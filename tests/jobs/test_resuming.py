@@ -38,6 +38,7 @@ def journal(connorm, tmp_path, monkeypatch):
     return tmp_path / "o.jsonl.partial"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("left_out", "named"),
     [
@@ -53,6 +54,7 @@ def test_without_one_of_its_options_it_is_refused(connorm, journal, left_out, na
     assert journal.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "old", "new", "named"),
     [

@@ -39,11 +39,13 @@ def test_the_setting_names_other_rules_than_the_pipelines_language(tmp_path):
     assert links(nlp("MI and kidney stones")) == [("MI", "2"), ("kidney stones", "5")]
 
 
+@pytest.mark.slow
 def test_another_language_can_have_a_shorthand_table(tmp_path):
     table = write(tmp_path / "short.csv", "abbreviation,sense\nFV,fièvre\n")
     assert link(pipeline(tmp_path, "fr", shorthand=str(table)), "FV").cui == "4"
 
 
+@pytest.mark.slow
 def test_ones_own_rules_are_chosen_by_the_language_and_needed_to_load(tmp_path):
     rules = LanguageRules("nl.v1", stem=lambda word: word.removesuffix("n"))
     spacy.registry.misc.register("spacy_connorm.nl.v1", func=lambda: rules)

@@ -48,6 +48,7 @@ def test_nor_is_it_taken_for_its_opposite(tmp_path):
     assert found(nlp, "Has macrocytic anaemia.") == ["Macrocytic anemia"]
 
 
+@pytest.mark.slow
 def test_an_abbreviation_needs_a_sense_that_fits_its_sentence(hpo):
     texts = [
         "Take it as before, i.e. at night.",
@@ -130,6 +131,7 @@ def test_a_threshold_trades_recall_for_precision(hpo, monkeypatch):
     assert at(0.05) > usual.keys() > at(usual[best]) == {best}
 
 
+@pytest.mark.slow
 def test_the_dictionary_method_finds_only_what_is_spelled_out(terms, tmp_path):
     text = "Has headaches. The chest is painful."
     assert found(pipeline(terms, spotter=True), text) == ["Chest pain", "Headache"]

@@ -24,6 +24,7 @@ def encoded(monkeypatch):
     return texts
 
 
+@pytest.mark.slow
 def test_it_reaches_a_name_that_shares_no_word(tmp_path):
     table = write(tmp_path / "t.csv", "id,name\n1,Dizziness\n2,Jaundice\n3,Rash\n4,Cough\n")
     assert "1" not in [c["cui"] for c in link(pipeline(table), "head spinning a little").candidates]
@@ -39,6 +40,7 @@ def test_the_words_around_decide_between_concepts_of_one_name(terms):
     assert [links(doc)[0][1] for doc in nlp.pipe([virus, chill])] == ["D14", "S3"]
 
 
+@pytest.mark.slow
 def test_vectors_are_built_once_and_saved(terms, tiny_bert, tmp_path, connorm, encoded):
     assert connorm("build", terms, tmp_path / "built", "--encoder", tiny_bert).ok
     assert "Pneumonia" in encoded
@@ -50,6 +52,7 @@ def test_vectors_are_built_once_and_saved(terms, tiny_bert, tmp_path, connorm, e
     assert sorted(encoded) == ["Gout", "sugar disease", "zzz"]
 
 
+@pytest.mark.slow
 def test_its_weights_are_not_used_without_it(terms, tiny_bert, tmp_path):
     pipeline(terms, encoder={"name": tiny_bert}, generator={"dense": True}).to_disk(tmp_path)
     with pytest.raises(ConnormError, match="fitted with the dense stage"):

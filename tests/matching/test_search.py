@@ -88,6 +88,7 @@ def test_screening_drops_just_what_reading_every_name_would(tmp_path):
     assert 0.5 < np.mean([len(item.candidates) for item in lists]) / 60 < 0.95
 
 
+@pytest.mark.slow
 def test_a_link_does_not_depend_on_its_batch(sites):
     texts = [
         "kidny neoplasms",
@@ -113,6 +114,7 @@ def test_function_words_alone_are_no_rewording_of_each_other(tmp_path):
     assert link(nlp, "of the").candidates == [] and link(nlp, "In").cui == "1"
 
 
+@pytest.mark.slow
 def test_long_mentions_take_little_memory(nlp):
     rng = random.Random(0)
     texts = [" ".join("".join(rng.choices("aeinost", k=7)) for _ in range(60)) for _ in range(200)]

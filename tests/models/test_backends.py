@@ -15,6 +15,7 @@ def encoder(terms, tiny_bert, backend):
     return normalizer(pipeline(terms, encoder={"name": tiny_bert}, backend=backend)).linker.encoder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["onnx", "bfloat16"])
 def test_a_backend_gives_nearly_the_same_vectors(terms, tiny_bert, monkeypatch, backend):
     monkeypatch.setattr(transformer, "has_bfloat16", lambda device: True)
@@ -22,6 +23,7 @@ def test_a_backend_gives_nearly_the_same_vectors(terms, tiny_bert, monkeypatch, 
     assert 0 < np.abs(exact - fast).max() < 0.05
 
 
+@pytest.mark.slow
 def test_the_onnx_copy_follows_the_weights(terms, tiny_bert):
     changed = encoder(terms, tiny_bert, "onnx")
     before = changed.vectors(TEXTS)
@@ -69,6 +71,7 @@ def test_approximate_search_finds_nearly_what_a_scan_does(monkeypatch, share_all
     assert np.mean([np.isin(a[:10], b).mean() for a, b in zip(exact, found, strict=True)]) > 0.95
 
 
+@pytest.mark.slow
 def test_a_pipeline_with_an_approximate_index_opens_without_faiss(
     sites, tiny_bert, tmp_path, monkeypatch, caplog
 ):

@@ -97,6 +97,7 @@ def own_table(path, synonym_words):
     return write(path, "id,name,synonyms\n" + "\n".join(rows))
 
 
+@pytest.mark.slow
 def test_it_learns_a_terminologys_synonyms_and_saves_them(tmp_path, connorm):
     first, second = invented(20, 2), invented(20, 3)
     table = own_table(tmp_path / "t.csv", lambda i, j: (first[i], second[j]))

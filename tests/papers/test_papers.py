@@ -63,6 +63,7 @@ def test_every_config_builds_without_a_download(path, terms):
     assert from_config(path, terms).pipe_names == ["concept_normalizer"]
 
 
+@pytest.mark.slow
 def test_the_other_corporas_configs_are_written_from_askapatients(terms, tmp_path):
     python(ROOT / "scripts/write_xu_configs.py", tmp_path)
     built = {path.stem: from_config(path, terms) for path in tmp_path.iterdir()}
@@ -161,6 +162,7 @@ def test_patterns_are_generalised_and_scored():
     assert rewritten == {"hyperh ataxia gait"}
 
 
+@pytest.mark.slow
 def test_edit_patterns_reach_a_name_are_saved_and_are_listed(tmp_path, connorm):
     rows = "".join(f"{stem},{stem}ia,{stem}ic\n" for stem in STEMS)
     table = write(tmp_path / "t.csv", f"id,name,synonyms\n{rows}A,ataxia,\n")

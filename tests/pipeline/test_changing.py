@@ -26,6 +26,7 @@ def cuis(nlp, *texts):
     return [result.cui for result in normalizer(nlp).normalize(texts)]
 
 
+@pytest.mark.slow
 def test_concepts_and_names_are_added_and_removed(nlp, tmp_path):
     pipe = normalizer(nlp)
     pipe.add_concept("L1", ["Ward fever", "WF"], types="Disease", parents=["OLD1"])
@@ -71,6 +72,7 @@ def test_a_refused_change_changes_nothing(nlp, method, arguments, message):
     assert nlp.to_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_trained_pipeline_moves_with_its_ranker_and_its_users_changes(
     terms, tiny_bert, tmp_path, connorm
 ):
@@ -109,6 +111,7 @@ def test_diff(terms, tmp_path, connorm):
     ]
 
 
+@pytest.mark.slow
 def test_diff_finds_a_lone_column_and_writes_into_no_pipeline(nlp, tmp_path, connorm):
     write_sheet(tmp_path / "terms.xlsx", [["", "term"], ["", "gout"]])
     nlp.to_disk(tmp_path / "old")

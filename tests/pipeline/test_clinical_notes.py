@@ -168,6 +168,7 @@ def test_a_definition_wins_over_the_table(nlp):
     assert (links(doc)[-1], doc.ents[-1]._.cui_score > 0.9) == (("MS", "sclerosis"), True)
 
 
+@pytest.mark.slow
 def test_every_sense_is_a_candidate_and_context_chooses(table):
     nlp = pipeline(table, encoder={})
     result = link(nlp, "MS")
@@ -177,6 +178,7 @@ def test_every_sense_is_a_candidate_and_context_chooses(table):
     assert [links(doc)[0][1] for doc in nlp.pipe([heart, brain])] == ["stenosis", "sclerosis"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [
@@ -221,6 +223,7 @@ def follows_no(doc):
     return doc
 
 
+@pytest.mark.slow
 def test_span_attributes_reach_the_output(table, tmp_path, connorm):
     nlp = pipeline(table, spotter=True)
     nlp.add_pipe("test_follows_no")

@@ -81,6 +81,7 @@ def test_a_combination_that_is_no_product_keeps_both_ingredients(nlp):
     assert link(nlp, "lisinopril/HCTZ 25-20 mg").cuis == ["hctz", "lis"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["hydralazine", "prednisolone"])
 def test_a_look_alike_is_no_confident_link(drugs, text):
     assert link(pipeline(drugs, threshold=0), text).score < 0.5
@@ -95,6 +96,7 @@ def test_the_spotter_takes_in_the_strength_but_not_the_directions(nlp):
     ]
 
 
+@pytest.mark.slow
 def test_ingredients_always(drugs, terms):
     nlp = pipeline(drugs, ingredients=True)
     assert link(nlp, "metoprolol succinate XL 50 mg daily").cuis == ["met"]
@@ -103,6 +105,7 @@ def test_ingredients_always(drugs, terms):
         link(pipeline(terms, ingredients=True), "prednisone")
 
 
+@pytest.mark.slow
 def test_calibrating_with_ingredients(drugs):
     nlp = pipeline(drugs, ingredients=True)
     docs = [marked(nlp, f"Day {day}: [lisinopril 5 mg]", ["lis"]) for day in range(60)]

@@ -12,6 +12,7 @@ from spacy_connorm import ConnormError
 both_levels = pytest.mark.parametrize("encoder", [None, {}], ids=["dictionary", "encoder"])
 
 
+@pytest.mark.slow
 def test_the_bare_default_links_and_logs_its_terminology_once(caplog):
     nlp = spacy.blank("en")
     nlp.add_pipe("concept_spotter")
@@ -129,6 +130,7 @@ def test_bad_settings_are_refused(terms, config, message):
         link(pipeline(terms, **config), "pain")
 
 
+@pytest.mark.slow
 def test_only_the_chosen_labels_are_linked(terms):
     nlp = pipeline(terms, labels=["PROBLEM"])
     [other] = nlp(marked(nlp, "[pain]", ["kept"], label="OTHER")).ents
@@ -212,6 +214,7 @@ if __name__ == "__main__":
     assert "'D1'" in one
 
 
+@pytest.mark.slow
 def test_threads_give_the_output_of_one(terms, tiny_bert):
     texts = [f"{word} number {i}" for i in range(20) for word in ("pain", "diabetes")]
     alone, shared = (pipeline(terms, encoder={"name": tiny_bert}, threshold=0) for _ in range(2))

@@ -60,6 +60,7 @@ def test_bytes_and_pickle(terms, tiny_bert):
     assert pickle.loads(pickle.dumps(nlp))("a heart attack").ents[0]._.cui == "D1"
 
 
+@pytest.mark.slow
 def test_saving_over_the_folder_that_was_loaded(saved):
     nlp = spacy.load(saved)
     normalizer(nlp).add_names("D2", ["sugar disease"])
@@ -68,6 +69,7 @@ def test_saving_over_the_folder_that_was_loaded(saved):
     assert link(spacy.load(saved), "sugar disease").cui == "D2"
 
 
+@pytest.mark.slow
 def test_settings_can_be_overridden_at_load(saved):
     nlp = spacy.load(saved, config={"components.concept_normalizer.threshold": 0.99})
     assert link(nlp, "cold").cui is None

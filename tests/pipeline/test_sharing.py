@@ -31,6 +31,7 @@ def corpus(tmp_path):
     return tmp_path / "notes.spacy"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other", [None, "ner", "trainable_lemmatizer"])
 def test_no_word_outside_a_mention_is_saved(terms, tmp_path, other):
     nlp, doc = pipeline(terms, spotter=True), marked(spacy.blank("en"), NOTE, ["S4"])
@@ -68,6 +69,7 @@ def test_nor_by_add_mentions_which_also_cleans_an_earlier_releases(nlp, corpus, 
     assert leaks(held(tmp_path / "after")) == []
 
 
+@pytest.mark.slow
 def test_other_components_keep_their_labels_and_strings(terms, tmp_path):
     def with_others():
         nlp = pipeline(terms)
@@ -97,6 +99,7 @@ def test_a_pipeline_without_our_components_is_saved_as_ever(tmp_path):
     assert b"quibbleton" in held(tmp_path) and not (tmp_path / "NOTICE").exists()
 
 
+@pytest.mark.slow
 def test_the_credits_go_with_the_data(nlp, tmp_path):
     notice = (ROOT / "NOTICE").read_bytes()
     nlp.to_disk(tmp_path)

@@ -85,11 +85,13 @@ def test_types_limit_what_is_spotted(terms):
     assert links(nlp("prednisone for pain")) == [("prednisone", "M1")]
 
 
+@pytest.mark.slow
 def test_added_names_are_spotted(nlp):
     normalizer(nlp).add_names("D2", ["sugar disease"])
     assert links(nlp("has sugar disease")) == [("sugar disease", "D2")]
 
 
+@pytest.mark.slow
 def test_it_works_while_the_normalizer_is_disabled(nlp, tmp_path):
     nlp.to_disk(tmp_path)
     doc = spacy.load(tmp_path, disable=["concept_normalizer"])("pain")

@@ -64,6 +64,7 @@ def test_a_full_disk_leaves_the_old_pipeline_whole(saved, monkeypatch, whole):
     assert contents(saved) == before and os.listdir(saved.parent) == ["saved"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs an exchange of two folders")
 def test_at_no_step_of_a_save_is_the_pipeline_missing(nlp, tmp_path):
     save_pipeline(nlp, tmp_path / "p")
@@ -115,6 +116,7 @@ def test_a_pipeline_can_be_trained_without_keeping_its_mentions(terms, tmp_path)
     assert link(spacy.load(tmp_path), "zorbly nut").cui is None
 
 
+@pytest.mark.slow
 def test_strip_leaves_no_training_mention(connorm, saved, tmp_path):
     nlp = train(spacy.load(saved))
     normalizer(nlp).add_names("D2", ["sugar disease"])

@@ -43,6 +43,7 @@ def test_every_format_has_an_archive_and_every_earlier_one_a_migration():
     assert list(storage.MIGRATIONS) == list(EARLIER)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", FORMATS)
 def test_the_terminology_and_a_users_changes_are_all_there(version, tmp_path):
     pipeline, expected = unpacked(f"format-{version}", tmp_path)
@@ -58,6 +59,7 @@ def test_the_terminology_and_a_users_changes_are_all_there(version, tmp_path):
         assert {"D1", "D2", "S2", "X1"} <= {ent._.cui for ent in nlp(expected["note"]).ents}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*(f"format-{version}" for version in FORMATS), "trained-2"])
 def test_the_weights_thresholds_and_shorthand_are_all_there(name, tmp_path, monkeypatch):
     pipeline, _ = unpacked(name, tmp_path)
@@ -82,6 +84,7 @@ def transformer_weights(data):
     return [srsly.msgpack_loads(shim)["state"] for shim in shims]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", FORMATS[1:])
 def test_a_users_cues_and_assigned_threshold_are_there(version, tmp_path):
     pipeline, _ = unpacked(f"format-{version}", tmp_path)
@@ -96,6 +99,7 @@ def test_a_users_cues_and_assigned_threshold_are_there(version, tmp_path):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", FORMATS[2:])
 def test_a_trained_reader_choice_and_ranker_are_there(version, tmp_path):
     pipeline, _ = unpacked(f"format-{version}", tmp_path)
@@ -121,6 +125,7 @@ def test_a_trained_pipeline_keeps_its_dev_accuracy_within_a_point(tmp_path):
     assert min(changes.values()) >= -0.01, changes
 
 
+@pytest.mark.slow
 def test_format_1_keeps_english_rules_whatever_its_language(tmp_path):
     pipeline, _ = unpacked("format-1", tmp_path)
     for nlp in opened_and_saved_again(pipeline, config={"nlp.lang": "de"}):

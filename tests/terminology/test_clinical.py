@@ -156,6 +156,7 @@ def test_info_has_the_versions(connorm):
     assert "model-written" in connorm("info", "clinical").out
 
 
+@pytest.mark.slow
 def test_outputs_show_any_xrefs(connorm, tmp_path):
     options = ["Parkinson's disease, on Lasix.", "-t", "clinical", "--no-encoder", "--xrefs"]
     assert connorm("link", *options, "ICD10CM,RXNORM", "-o", tmp_path / "out.csv").ok

@@ -17,6 +17,7 @@ def diag(code, name, *inner):
     return f"<diag><name>{code}</name><desc>{name}</desc>{''.join(inner)}</diag>"
 
 
+@pytest.mark.slow
 def test_the_tabular_list(tmp_path):
     sevenths = "<extension char='A'>initial</extension><extension char='S'>sequela</extension>"
     injury = diag(
@@ -45,6 +46,7 @@ def test_the_tabular_list(tmp_path):
     assert (terminology["19"].name, terminology.version) == ("Injuries", "2031")
 
 
+@pytest.mark.slow
 def test_the_order_file_and_the_codes_file(tmp_path):
     rows = [("A00", 0, "Ague", "Ague"), ("A001XXA", 1, "Ague NOS", "Ague, unspecified")]
     lines = (
@@ -141,6 +143,7 @@ def test_a_download_is_read_as_its_fullest_list_with_the_indexes(download, tmp_p
         assert "B99.9" not in normalizer(nlp).terminology
 
 
+@pytest.mark.slow
 def test_an_index_needs_a_list_of_codes_before_it(download):
     listed, index = (download / f"icd10cm-{name}-2031.xml" for name in ("tabular", "index"))
     assert "Shakes" in load_terminology([listed, index])["A00.1"].names
@@ -167,6 +170,7 @@ def test_any_release_gets_the_everyday_names_and_those_of_clinical(download):
     assert [len(bare[code].names) for code in ("I10", "G12.21")] == [1, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("billable", "code"), [(True, "A00.9"), (False, "A00")])
 def test_a_saved_or_pickled_pipeline_codes_as_before(download, tmp_path, billable, code):
     nlp = coding(download, billable=billable, extra_names=False)
@@ -186,6 +190,7 @@ def test_the_users_own_name_goes_before_the_rules(download):
     assert links(nlp("He has ague.")) == [("ague", "A00.8")]
 
 
+@pytest.mark.slow
 def test_a_column_of_diagnoses(download, tmp_path, connorm):
     table = write(tmp_path / "dx.csv", "dx\nHTN\nague and hypertension\nsee note\n")
     options = "--column", "dx", "--terminology", download, "--no-transformers"

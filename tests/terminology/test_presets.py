@@ -123,6 +123,7 @@ def test_what_the_preset_refuses(tmp_path, umls):
         load(write(tmp_path / "own.csv", "id,name\n1,Ward nine\n"), preset="clinical")
 
 
+@pytest.mark.slow
 def test_build_suggests_the_preset(umls, terms, connorm, tmp_path_factory):
     def advice(*arguments):
         result = connorm("build", *arguments, tmp_path_factory.mktemp("out"), "--no-encoder")

@@ -132,6 +132,7 @@ def test_a_label_links_to_its_product_or_its_ingredient(drugs, text, cuis):
     assert link(drugs, text).cuis == cuis.split()
 
 
+@pytest.mark.slow
 def test_warming_up_reads_the_names_of_drugs(drug_table, monkeypatch):
     nlp = pipeline(drug_table)
     nlp.get_pipe("concept_normalizer").warm_up()

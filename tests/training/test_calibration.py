@@ -18,6 +18,7 @@ def sample(nlp, right=9):
     return docs
 
 
+@pytest.mark.slow
 def test_scores_move_to_the_samples_frequencies(sites):
     nlp = pipeline(sites)
 
@@ -58,6 +59,7 @@ def test_a_calibration_from_python_outlives_the_threshold_setting(sites, tmp_pat
     assert link(lower, "odd lip atrophy").cui == "lip-atrophy"
 
 
+@pytest.mark.slow
 def test_a_sample_that_was_trained_on_is_hidden_from_itself(sites):
     nlp = pipeline(sites)
     nlp.initialize(lambda: examples(nlp, sample(nlp)))
@@ -83,6 +85,7 @@ def test_a_refusal_changes_nothing(sites, part, precision, message):
     assert normalizer(nlp).linker.decision.state() == before
 
 
+@pytest.mark.slow
 def test_cui_less_is_learned_from_a_corpus_without_it(sites):
     def linked(share):
         nlp = pipeline(sites, decision={"min_cui_less_share": share})

@@ -51,6 +51,7 @@ def status(nlp, text):
     return nlp(marked(nlp, text, label="drug")).ents[0]._.status
 
 
+@pytest.mark.slow
 def test_it_learns_a_wording_and_is_saved(tmp_path):
     nlp, gold = trained(wards_status)
     assert status(nlp, "Now parked [lithium] 5 mg.") != "stopped", "predicting must refit nothing"
@@ -64,6 +65,7 @@ def test_it_learns_a_wording_and_is_saved(tmp_path):
         assert status(opened, "Denies [fever].") == "negated"
 
 
+@pytest.mark.slow
 def test_a_run_that_wins_nothing_keeps_the_shipped_reader(tmp_path, caplog):
     nlp, _ = trained(lambda word: None)
     nlp.to_disk(tmp_path)

@@ -70,6 +70,7 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
     assert (tmp_path / "o.csv").read_text() == "old"
 
 
+@pytest.mark.slow
 def test_two_corrections_at_once_both_apply(nlp, tmp_path, monkeypatch):
     nlp.to_disk(saved := tmp_path / "p")
     monkeypatch.setattr(locking, "_PATIENCE_SECONDS", 0)
@@ -117,6 +118,7 @@ def test_a_kill_between_two_renames_loses_no_pipeline(tmp_path):
     assert os.listdir(tmp_path) == ["p"] and (tmp_path / "p/config.cfg").read_text() == "old"
 
 
+@pytest.mark.slow
 def test_as_on_windows_no_small_file_stays_mapped(nlp, tmp_path, monkeypatch):
     nlp.to_disk(tmp_path)
     monkeypatch.setattr(storage, "_SMALLEST_MAPPED_ARRAY", 100_000_000)
