@@ -83,14 +83,7 @@ commands:
         --paths.train corpus/notes/train.spacy --paths.dev corpus/notes/dev.spacy
         --initialize.components.concept_assertion.from_scratch true
         --initialize.components.concept_assertion.held_out_share 0.08
-        --training.optimizer.learn_rate 0.003
-      - "python scripts/ship_reader.py training/reader/model-last"
-      # It goes on from those weights at the config's own, lower rate.
-      - >-
-        python -m spacy train configs/reader.cfg --output training/reader
-        --paths.train corpus/notes/train.spacy --paths.dev corpus/notes/dev.spacy
-        --initialize.components.concept_assertion.held_out_share 0.08
-        --training.max_epochs 2
+        --training.optimizer.learn_rate.initial_rate 0.004
       - "python scripts/ship_reader.py training/reader/model-last"
       - "python scripts/fit_choice.py corpus/notes/train.spacy"
     no_skip: true

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,9 @@ _LIST_NAME = re.compile(r"<[a-z_]+>")
 # The lists that the scope rules read. Other lists only stand in patterns.
 _ROLES = ["and", "or", "filler", "preposition", "clause", "singular", "opener", "affirms"]
 _ROLES += ["owns", "known", "resumes", "subject"]
+_ROLES_OF_SIGNS = {"comma": ",", "filler": "/", "open": "(", "close": ")", "colon": ":"}
+_ROLES_OF_SIGNS["separator"] = ":-=?|"
+_ENDS_ALL = " ".join(FLAGS), "end", ""
 
 # Stops, quotation marks and a hyphen within a word are left out.
 TOKEN = re.compile(r"([^\W_]+|[^\w\s.'\"“”*-]|-(?:(?<![^\W_]-)|(?![^\W_])))")
@@ -73,21 +76,25 @@ class Cues:
         of_grammar = self._by_phrase(grammar)
         for phrase, rows in of_grammar.items():
             rules[phrase] = rules.get(phrase, []) + rows
-        # Each node maps a token to the next node, and None to the meaning of the phrase so far.
-        self.trie: dict[Any, Any] = {}
-        for phrase, rows in rules.items():
-            for row in rows:
-                _add_rule(self._meaning(phrase), *row)
-        for role in _ROLES:
-            for text in self.lists.get(f"<{role}>", ()):
-                self._meaning(words_of(text)).roles |= {role}
-        self._add_punctuation()
+        roles: dict[tuple[str, ...], frozenset[str]] = defaultdict(frozenset)
+        for role, phrase in self._roles():
+            roles[phrase] |= {role}
+        ending = {(sign,): [_ENDS_ALL] for sign in ";|•"}
+        # Tens of thousands of phrases share a few hundred meanings.
+        meaning_of = cache(_meaning)
+        meanings = {
+            phrase: meaning_of(
+                (*rules.get(phrase, ()), *ending.get(phrase, ())), roles.get(phrase, frozenset())
+            )
+            for phrase in (*rules, *roles, *ending)
+        }
+        self.trie = _trie(meanings)
         # Each cue has one of these words, so a sentence with none needs no closer look.
         self.keywords: set[str] = set()
         common = {word for phrase in of_grammar for word in phrase}
         common |= {w for role in _ROLES for text in self.listed(role) for w in text.split()}
         for phrase in sorted(filter(None, rules), key=len):
-            if self.keywords.isdisjoint(phrase) and self._meaning(phrase).cues:
+            if self.keywords.isdisjoint(phrase) and meanings[phrase].cues:
                 self.keywords.add(max(phrase, key=lambda word: (word not in common, len(word))))
 
     def listed(self, name: str) -> frozenset[str]:
@@ -97,24 +104,32 @@ class Cues:
         rules = defaultdict(list)
         for pattern, *rule in table:
             for text in () if _LIST_NAME.fullmatch(rule[0]) else expand(pattern, self.lists):
-                rules[words_of(text)].append(rule)
+                rules[words_of(text)].append(tuple(rule))
         return rules
 
-    def _meaning(self, phrase: tuple[str, ...]) -> Meaning:
-        node = self.trie
+    def _roles(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        for role in _ROLES:
+            yield from ((role, words_of(text)) for text in self.lists.get(f"<{role}>", ()))
+        for role, signs in _ROLES_OF_SIGNS.items():
+            yield from ((role, (sign,)) for sign in signs)
+
+
+def _trie(meanings: dict[tuple[str, ...], Meaning]) -> dict[Any, Any]:
+    """Each node maps a token to the next node, and None to the meaning of the phrase so far."""
+    root: dict[Any, Any] = {}
+    for phrase, meaning in meanings.items():
+        node = root
         for word in phrase:
             node = node.setdefault(word, {})
-        if None not in node:
-            node[None] = Meaning()
-        return node[None]
+        node[None] = meaning
+    return root
 
-    def _add_punctuation(self) -> None:
-        roles = {",": "comma", "/": "filler", "(": "open", ")": "close"}
-        for sign, role in (roles | dict.fromkeys(":-=?|", "separator")).items():
-            self._meaning((sign,)).roles |= {role}
-        self._meaning((":",)).roles |= {"colon"}
-        for sign in ";|•":
-            self._meaning((sign,)).ends = frozenset(FLAGS)
+
+def _meaning(rules: Sequence[Row], roles: frozenset[str]) -> Meaning:
+    meaning = Meaning(roles=roles)
+    for rule in rules:
+        _add_rule(meaning, *rule)
+    return meaning
 
 
 def word_lists(tables: Sequence[Sequence[Row]]) -> dict[str, list[str]]:

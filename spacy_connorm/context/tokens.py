@@ -84,7 +84,7 @@ def word_vectors(words: Sequence[str]) -> np.ndarray:
     """The shipped subword vectors, each of a length that grows slowly with how much it tells."""
     vectors = np.zeros((len(words), vector_width()), np.float32)
     rows = [row for row, word in enumerate(words) if word[0].isalpha()]
-    found = SubwordVectors.read(SHIPPED).of_words([ENGLISH.stem(words[row]) for row in rows])
+    found = SubwordVectors.read(SHIPPED).recalled([ENGLISH.stem(words[row]) for row in rows])
     lengths = np.linalg.norm(found, axis=1, keepdims=True).clip(1e-6)
     vectors[rows] = found / lengths * (4 + 2 * np.log1p(lengths))
     return vectors

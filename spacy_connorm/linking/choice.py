@@ -6,7 +6,7 @@ Both are linked, and a small network scores each by all of that.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,36 +87,42 @@ def choice_features(
     """
     if not entrants:
         return Table((), np.zeros((0, 0), np.float32))
-    rows = [_by_itself(own, note) for own in entrants]
+    rivalries: list[Features] = [{} for _ in entrants]
     for row, other in overlapping(entrants):
-        _add_rival(rows[row], entrants[row], entrants[other], terminology)
-    alone = Table.of(rows)
-    spots = [own.spot for own in entrants]
-    firsts = note.words.ends.searchsorted([spot.start for spot in spots], "right")
-    is_settled = ~np.append(searched, False)[firsts]
-    read = Table.of_columns(_by_the_reader(spots, reading) | {"settled": is_settled})
-    return Table(
-        (*alone.names, *read.names), np.hstack([alone.values, read.values]).astype(np.float32)
+        _add_rival(rivalries[row], entrants[row], entrants[other], terminology)
+    spots, rivals = [own.spot for own in entrants], Table.of(rivalries)
+    firsts, _ = note.words.between([spot[:2] for spot in spots])
+    return Table.of_columns(
+        _by_themselves(entrants, note)
+        | dict(zip(rivals.names, rivals.values.T, strict=True))
+        | _by_the_reader(spots, reading)
+        | {"settled": ~np.append(searched, False)[firsts]}
     )
 
 
-def _by_itself(entrant: Entrant, note: Text) -> Features:
-    spot, link = entrant
-    written, scores = note.plain[spot.start : spot.end], [own["score"] for own in link.candidates]
-    return {
-        f"is_{spot.type}": 1.0,
-        f"source_{link.source}": 1.0,
-        "by_finder": float(spot.score > 0),
-        "finder": _log_odds(spot.score) if spot.score else 0.0,
-        "as_written": float(spot.words == written),
-        "in_pieces": float(len(spot.pieces) > 1),
-        "link": _log_odds(link.score) if link.cuis else 0.0,
-        "runner_up": sum(scores[len(link.cuis) :][:1]),
-        "several_concepts": float(len(link.cuis) > 1),
-        "words": np.log1p(written.count(" ")),
-        "short": float(len(written) <= 4),
-        "everyday": float(note.rules.is_ordinary_word(written)),
+def _by_themselves(entrants: Sequence[Entrant], note: Text) -> dict[str, Any]:
+    spots, links = zip(*entrants, strict=True)
+    written = [note.plain[spot.start : spot.end] for spot in spots]
+    found, linked = np.array([(spot.score, link.score) for spot, link in entrants]).T
+    concepts = np.array([len(link.cuis) for link in links])
+    kinds = np.array([(f"is_{spot.type}", f"source_{link.source}") for spot, link in entrants])
+    return {kind: (kinds == kind).any(axis=1) for kind in sorted(set(kinds.ravel().tolist()))} | {
+        "by_finder": found > 0,
+        "finder": _log_odds(found) * (found > 0),
+        "as_written": [spot.words == text for spot, text in zip(spots, written, strict=True)],
+        "in_pieces": [len(spot.pieces) > 1 for spot in spots],
+        "link": _log_odds(linked) * (concepts > 0),
+        "runner_up": list(map(_runner_up, links)),
+        "several_concepts": concepts > 1,
+        "words": np.log1p([text.count(" ") for text in written]),
+        "short": [len(text) <= 4 for text in written],
+        "everyday": list(map(note.rules.is_ordinary_word, written)),
     }
+
+
+def _runner_up(link: Link) -> float:
+    others = link.candidates[len(link.cuis) :]
+    return others[0]["score"] if others else 0.0
 
 
 def _add_rival(row: Features, own: Entrant, rival: Entrant, terminology: Terminology) -> None:

@@ -23,7 +23,7 @@ from .linker import Linker
 from .result import Trace
 from .usage import NO_USAGE, Usage, is_the_users, usage_of, with_usage
 
-_SURE = 0.9
+_SURE = 0.8
 # A candidate that is less likely is read only if the context supplies it, and starts from here.
 _LOWEST_PROBABILITY = 0.004
 _SUPPLIED = "context"

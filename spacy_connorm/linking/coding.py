@@ -74,7 +74,7 @@ def _clause_around(text: Text, start: int, end: int) -> tuple[int, int, Offsets]
         is_stop = (i for i in stops if not 0 < i < len(breaks) or breaks[i] > Break.HYPHEN)
         return next(is_stop, stops[-1])
 
-    first, following = int(ends.searchsorted(start, "right")), int(starts.searchsorted(end))
+    first, following = (own.item() for own in text.words.between([(start, end)]))
     if first >= following:
         return start, end, (end, end)
     opening, closing = min(start, starts.item(reach(first, -1))), reach(following, 1)

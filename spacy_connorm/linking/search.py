@@ -1,8 +1,7 @@
 """The path from notes to their linked findings. Prediction and the choice's fit both take it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ import numpy as np
 from ..context.reader import Reader
 from ..index.view import Hidden
 from ..matching.spotting.types import clinical_conventions, clinical_type
-from ..mentions import Mention, Place
 from ..ranking.softmax import Table
 from ..text import Text
 from ..text.edited import Offsets
@@ -19,6 +17,7 @@ from .cache import Cache
 from .choice import Entrant, choice_features, choose, is_wrapped, vouched_for, with_readers_spans
 from .coded_spots import coded_spots
 from .linker import Linker
+from .mentions import MentionMaker
 from .passes import run
 from .result import Link
 from .settling import Unread, by_its_name, unread_of, words_in_doubt
@@ -26,7 +25,7 @@ from .spots import Spot, find_spots, finders_share, weighed
 
 _LOWEST_BAR = 0.05
 # The finder's spots from this score on take part in the choice.
-_LOWEST_ENTRANT = 0.25
+_LOWEST_ENTRANT = 0.4
 _LIKELIEST = 0.5
 
 
@@ -47,13 +46,12 @@ class Linked(NamedTuple):
 class NoteSearch:
     """One spotter's search, with its normalizer's parts and settings.
 
-    mentions_at: Gives the mentions at some places of a note.
     threshold: The normalizer's. One under the usual bar lets more findings through.
     own_concepts: The IDs that the user added, of which the reader can know nothing.
     """
 
     linker: Linker
-    mentions_at: Callable[[Text, Sequence[Place]], list[Mention]]
+    mentions: MentionMaker
     reader: Reader | None
     types: frozenset[str] | None
     threshold: float | None
@@ -165,10 +163,11 @@ class NoteSearch:
         self, notes: Sequence[Text], spots: Sequence[list[Spot]], hidden: Sequence[Hidden]
     ) -> list[list[Entrant]]:
         """The normalizer applies its threshold later, to the whole score."""
-        linker, documents = self.linker, []
-        for note, own in zip(notes, spots, strict=True):
-            mentions = self.mentions_at(note, [spot.place for spot in own])
-            documents.append([_as_found(mention) for mention in mentions])
+        linker = self.linker
+        documents = [
+            self.mentions.at(note, [spot.place for spot in own])
+            for note, own in zip(notes, spots, strict=True)
+        ]
         traces = chain(*run(linker, documents, Cache() if hidden else linker.cache, hidden))
         has_limit = linker.finder.least_score if self.threshold is None else self.threshold
         threshold = _LIKELIEST if has_limit else self.threshold
@@ -181,13 +180,3 @@ class NoteSearch:
         if link.cui:
             kind = clinical_type(dictionary, dictionary.terminology.require(link.cui))
         return Linked(spot, weighed(spot, link, scale, note, dictionary.terminology), kind)
-
-
-def _as_found(mention: Mention) -> Mention:
-    """Its label is the type that it was taken for."""
-    return replace(mention, types=_types(mention.label), is_found=True)
-
-
-@cache
-def _types(label: str) -> frozenset[str] | None:
-    return frozenset([label]) if label else None

@@ -1,6 +1,6 @@
 """What the reader and a known wording settle, so that the slow searches run only in doubt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import compress, count
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ _UNLABELLED_HEADS = (
 )
 # Chosen on dev data: how sure the reader must be of a token, and how many words around a doubt
 # are searched.
-_SURE, _REACH = 0.9, 5
+_SURE, _REACH = 0.8, 2
 
 
 class Unread(NamedTuple):
@@ -59,9 +59,9 @@ def words_in_doubt(
 ) -> np.ndarray:
     """A mask of the words near any that the reader is unsure of, or marks in a new wording."""
     breaks = note.words.breaks
-    firsts, ends = _words_at(
-        note, [*_readers_doubts(note, reading, dictionary), *_unread_words(note, unread)]
-    )
+    doubts = [*_readers_doubts(note, reading, dictionary), *_unread_words(note, unread)]
+    firsts, ends = note.words.between(doubts)
+    firsts, ends = firsts[firsts < ends], ends[firsts < ends]
     # A name may go on across a bare line break.
     wraps = np.flatnonzero(breaks == Break.LINE)
     firsts, ends = np.append(firsts, wraps - 1), np.append(ends, wraps + 1)
@@ -72,19 +72,11 @@ def words_in_doubt(
 
     # Half of a mention or of an abbreviation would be taken for another name.
     wholes = [*map(reading.offsets, reading.mentions.tolist()), *(s[:2] for s in note.short_forms)]
-    firsts, ends = _words_at(note, wholes)
+    firsts, ends = note.words.between(wholes)
     before = offsets_of(mask)
     is_touched = before[ends] > before[firsts]
     mask[ranges(firsts[is_touched], (ends - firsts)[is_touched])] = True
     return mask
-
-
-def _words_at(note: Text, extents: Sequence[Offsets]) -> tuple[np.ndarray, np.ndarray]:
-    """The first word of each extent that has any, and the one after its last."""
-    offsets = np.array(extents, int).reshape(-1, 2)
-    firsts = np.searchsorted(note.words.ends, offsets[:, 0], "right")
-    ends = np.searchsorted(note.words.starts, offsets[:, 1])
-    return firsts[firsts < ends], ends[firsts < ends]
 
 
 def by_its_name(spot: Spot, note: Text, linker: Linker) -> Spot:

@@ -43,7 +43,7 @@ class Spot(NamedTuple):
 
     @property
     def place(self) -> Place:
-        return Place([(self.start, self.end)], self.type, self.words)
+        return Place([(self.start, self.end)], self.type, self.words, is_found=True)
 
 
 def find_spots(

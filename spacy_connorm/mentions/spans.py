@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
@@ -16,11 +17,15 @@ _CHARACTERS_PER_WORD = 15
 
 
 class Place(NamedTuple):
-    """Where a mention stands in a Text. `words` stand in for those that are written there."""
+    """Where a mention stands in a Text. `words` stand in for those that are written there.
+
+    is_found: Whether the spotter has chosen it. Its label is then the type that it was taken for.
+    """
 
     pieces: Sequence[Offsets]
     label: str = ""
     words: str = ""
+    is_found: bool = False
 
     @classmethod
     def of(cls, span: Span, text: Text) -> "Place":
@@ -55,7 +60,14 @@ def read_mention(text: Text, place: Place, abbreviations: Abbreviations, context
     before, after = _context(text, start, end, context) if context else ("", "")
     is_shouted = in_capitals(plain, start, end, text.rules)
     fields = written, expanded, place.label, before, after, is_shouted, text.rules
-    return Mention(*fields, headings=text.headings_at(start) if before or after else ())
+    headings = text.headings_at(start) if before or after else ()
+    types = _as_types(place.label) if place.is_found else None
+    return Mention(*fields, types=types, headings=headings, is_found=place.is_found)
+
+
+@cache
+def _as_types(label: str) -> frozenset[str] | None:
+    return frozenset([label]) if label else None
 
 
 def with_nesting(mentions: Sequence[Mention], places: Sequence[Place]) -> list[Mention]:

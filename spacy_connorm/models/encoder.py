@@ -1,4 +1,4 @@
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from cachetools import LRUCache
@@ -11,22 +11,9 @@ from .transformer import Pooling, Transformer
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # Cosines are sharpened by this where they are summed or trained as a softmax.
 COSINE_SCALE = 20.0
-_CACHED_VECTORS = 25_000
+_CACHED_VECTORS = 10_000
 # Tuning sees a text about once, so dropout would only slow it down.
 _NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-
-
-def cached_vectors(
-    cache: MutableMapping[str, np.ndarray],
-    texts: Sequence[str],
-    encode: Callable[[Sequence[str]], np.ndarray],
-) -> dict[str, np.ndarray]:
-    """Each text's vector. Those that the cache lacks are encoded together."""
-    vectors = {text: cache[text] for text in texts if text in cache}
-    if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
-        for text, vector in zip(new, encode(new), strict=True):
-            vectors[text] = cache[text] = vector.copy()
-    return vectors
 
 
 class NameEncoder:
@@ -49,7 +36,11 @@ class NameEncoder:
 
     def encode(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
         """The same by text, with a cache."""
-        return cached_vectors(self._vectors, texts, self.vectors)
+        vectors = {text: self._vectors[text] for text in texts if text in self._vectors}
+        if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+            for text, vector in zip(new, self.vectors(new), strict=True):
+                vectors[text] = self._vectors[text] = vector.copy()
+        return vectors
 
     def clear_cache(self) -> None:
         self._vectors.clear()

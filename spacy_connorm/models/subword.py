@@ -17,6 +17,7 @@ _NGRAM_SIZES = (3, 4, 5)
 _LONGEST_WORD = 60
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _WORDS_PER_STEP = 512
+_CACHED_WORDS = 25_000
 
 
 class SubwordVectors(Arrays):
@@ -29,6 +30,10 @@ class SubwordVectors(Arrays):
     hashes: np.ndarray
     values: np.ndarray
     scales: np.ndarray
+
+    def __post_init__(self) -> None:
+        # As bytes, which join into an array several times as fast as rows do.
+        self._recent: dict[str, bytes] = {}
 
     @classmethod
     def of(cls, hashes: np.ndarray, rows: np.ndarray) -> Self:
@@ -84,6 +89,16 @@ class SubwordVectors(Arrays):
             vectors[start : start + len(some)] = sums
         return vectors
 
+    def recalled(self, words: Sequence[str]) -> np.ndarray:
+        """As `of_words`, with one cache for the reader, the finder, the search and the ranker."""
+        if len(self._recent) > _CACHED_WORDS:
+            self._recent = {}
+        known = self._recent
+        if new := [word for word in dict.fromkeys(words) if word not in known]:
+            known.update(zip(new, map(np.ndarray.tobytes, self.of_words(new)), strict=True))
+        data = bytearray().join(map(known.__getitem__, words))
+        return np.frombuffer(data, np.float32).reshape(-1, self.width)
+
     def of_texts(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
         """The unit vector of the sum of each text's words."""
         words, spelled = numbered(texts)
@@ -116,7 +131,8 @@ def row_sums(vectors: np.ndarray, rows: Ragged, scales: np.ndarray | None = None
     starts, sums = rows.offsets[order], np.zeros((len(rows), vectors.shape[1]), np.float32)
     for place in range(lengths.max(initial=0)):
         listed = rows.values[starts[: np.count_nonzero(lengths > place)] + place]
-        sums[: len(listed)] += (
-            vectors[listed] if scales is None else vectors[listed] * scales[listed, None]
-        )
+        added = vectors.take(listed, axis=0).astype(np.float32, copy=False)
+        if scales is not None:
+            added *= scales.take(listed)[:, None]
+        sums[: len(listed)] += added
     return sums[np.argsort(order)]

@@ -1,7 +1,6 @@
 """The component that says whether the patient has what a mention names."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 from spacy.language import Language
@@ -22,14 +21,14 @@ from ..text.flags import FLAGS
 from ..text.phrase_tables import DEFAULT_TABLE, TableSource
 from ..text.shorthand import Shorthand
 from ..training.reader_teacher import ReaderTeacher
-from ..util.storage import State, pack_state, read_state, unpack_state, write_state
+from ..util.storage import SavedAsState, State
 from .normalizer import ConceptNormalizer
 from .shared import components, in_batches, release_text, text_of
 from .statuses import write_statuses
 from .tokenizer import use_linear_tokenizer
 
 
-class ConceptAssertion(Pipe):
+class ConceptAssertion(SavedAsState, Pipe):
     """Gives each mention its status and attributes. docs/assertion.md has the settings."""
 
     # spaCy moves the weights of a component that has these two.
@@ -150,18 +149,6 @@ class ConceptAssertion(Pipe):
         found = components(self._home, "concept_normalizer")
         same = [own for own in found if self.spans_key in (None, own.spans_key)]
         return same[-1] if same else None
-
-    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        write_state(Path(path), self._state())
-
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        return self._restore(read_state(Path(path)))
-
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return pack_state(self._state())
-
-    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        return self._restore(unpack_state(bytes_data))
 
     def _state(self) -> State:
         self._teacher.settle()

@@ -17,10 +17,10 @@ from ..context.tables import shipped_tables
 from ..errors import ConnormError
 from ..evaluation import Outcome, scored_spans
 from ..linking import passes, saving
-from ..linking.coding import settings_of
 from ..linking.editor import Editor
 from ..linking.finding import register_extensions
 from ..linking.linker import Linker
+from ..linking.mentions import MentionMaker
 from ..linking.result import Link
 from ..linking.search import NoteSearch
 from ..linking.spots import joined
@@ -30,19 +30,18 @@ from ..mentions import (
     gold_ids,
     gold_spans,
     listed_concepts,
-    read_mention,
     select_spans,
 )
 from ..mentions.spans import with_nesting
 from ..terminology import NameKind, Terminology, TerminologySource, load_terminology
 from ..text import Text
-from ..text.abbreviations import Abbreviations, from_scispacy
+from ..text.abbreviations import from_scispacy
 from ..training.calibration import Calibration, calibrate
 from ..training.documents import GoldDocument
 from ..training.encoder_tuning import EncoderTuning
 from ..training.subword_tuning import SubwordTuning
 from ..training.trainer import Trainer
-from ..util.storage import State, pack_state, read_state, unpack_state, write_state
+from ..util.storage import SavedAsState, State, read_state
 from .handover import handed_over, write_links
 from .shared import components, release_text, tables_of, text_of
 
@@ -52,7 +51,7 @@ logger = logging.getLogger("spacy_connorm")
 _DIVERGED = 1e9
 
 
-class ConceptNormalizer(TrainablePipe):
+class ConceptNormalizer(SavedAsState, TrainablePipe):
     """Links spans to the concepts of a terminology. docs/usage.md describes the settings."""
 
     def __init__(
@@ -209,7 +208,7 @@ class ConceptNormalizer(TrainablePipe):
         """The search of raw text for this terminology's concepts, or those of some types."""
         reader = tables_of(self._home).reader or shipped_tables(self.linker.rules).reader
         own = frozenset(self.editor.edits.added_concepts)
-        return NoteSearch(self.linker, self._mentions_at, reader, types, self.threshold, own)
+        return NoteSearch(self.linker, self._mention_maker, reader, types, self.threshold, own)
 
     @property
     def _limit(self) -> float:
@@ -314,18 +313,6 @@ class ConceptNormalizer(TrainablePipe):
             terminology=self.terminology,
         )
 
-    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        write_state(Path(path), self._state())
-
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        return self._restore(read_state(Path(path)))
-
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return pack_state(self._state())
-
-    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        return self._restore(unpack_state(bytes_data))
-
     def _state(self) -> State:
         with self.linker.lock:
             self.trainer.refit()
@@ -378,22 +365,12 @@ class ConceptNormalizer(TrainablePipe):
             return []
         text = self.text(doc)
         places = [Place.of(span, text) for span in spans]
-        mentions = self._mentions_at(text, places, dict(from_scispacy(doc, spans)))
+        mentions = self._mention_maker.at(text, places, dict(from_scispacy(doc, spans)))
         return with_nesting(mentions, places)
 
-    def _mentions_at(
-        self, text: Text, places: Sequence[Place], long_forms: Mapping[str, str] = {}
-    ) -> list[Mention]:
-        extents, abbreviations = [place.extent for place in places], Abbreviations({})
-        if self.expand_abbreviations:
-            abbreviations = Abbreviations.defined_in(
-                text.plain, extents, long_forms or text.known_long_forms
-            )
-        context = self.linker.context_size
-        mentions = [read_mention(text, place, abbreviations, context) for place in places]
-        if mentions and self.linker.note_coder:
-            return settings_of(text, mentions, extents, tables_of(self._home).assessor)
-        return mentions
+    @property
+    def _mention_maker(self) -> MentionMaker:
+        return MentionMaker(self.linker, tables_of(self._home).assessor, self.expand_abbreviations)
 
     def gold(self, doc: Doc, with_overlaps: bool = False) -> GoldDocument:
         """Training also takes the mentions that `doc.ents` had no room for."""

@@ -36,6 +36,9 @@ class Terminology(Arrays, Mapping[str, Concept]):
 
     def __post_init__(self) -> None:
         self._type_masks: dict[frozenset[str], np.ndarray] = {}
+        # Each of these holds at most an item for each concept or ID.
+        self._rows: dict[str, int] = {}
+        self._above: dict[int, tuple[int, ...]] = {}
         self._just_above: dict[int, list[int]] = {}
         # Shown with their concepts. The dictionary searches and saves them.
         self.added_names: dict[int, list[str]] = {}
@@ -136,8 +139,15 @@ class Terminology(Arrays, Mapping[str, Concept]):
     def _chronic_ids(self) -> frozenset[str]:
         return frozenset(self.meta.get("chronic", ()))
 
-    def above(self, concept: int, through: Callable[[int], bool] = lambda row: True) -> list[int]:
-        return _reach(concept, self.concept_parents, through)[1:]
+    def above(self, concept: int) -> tuple[int, ...]:
+        """Its ancestors, the nearest first."""
+        if concept not in self._above:
+            self._above[concept] = tuple(self.above_through(concept, lambda row: True))
+        return self._above[concept]
+
+    def above_through(self, concept: int, is_passed: Callable[[int], bool]) -> list[int]:
+        """Its parents, and the same again for each that is passed."""
+        return _reach(concept, self.concept_parents, is_passed)[1:]
 
     def below(self, concept: int) -> list[int]:
         """The concept and everything under it."""
@@ -168,6 +178,11 @@ class Terminology(Arrays, Mapping[str, Concept]):
         return np.bincount(self.concept_parents.values, minlength=len(self))
 
     def row(self, cui: str) -> int | None:
+        if cui not in self._rows and (found := self._look_up(cui)) is not None:
+            self._rows[cui] = found
+        return self._rows.get(cui)
+
+    def _look_up(self, cui: str) -> int | None:
         # The index lists the current IDs and then the alternative ones, so a current ID wins.
         for entry in self.id_index.get(hash_string(cui)):
             if entry < len(self):

@@ -69,7 +69,7 @@ def copy_into(
         for name, kind in zip(concept.names, kinds, strict=True):
             if (new_kind := kind_of(concept.id, name, NameKind(kind))) is not None:
                 builder.add(concept.id, [name], kind=new_kind)
-        ancestors = terminology.above(row, through=lambda parent: not kept[parent])
+        ancestors = terminology.above_through(row, lambda parent: not kept[parent])
         builder.add(
             concept.id,
             types=[type_of(row)] if type_of else concept.types,

@@ -40,6 +40,11 @@ class Words(NamedTuple):
     ends: np.ndarray
     breaks: np.ndarray
 
+    def between(self, extents: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
+        """For each pair of offsets, the first word that it touches and the one after the last."""
+        starts, ends = np.array(extents, int).reshape(-1, 2).T
+        return self.ends.searchsorted(starts, "right"), self.starts.searchsorted(ends)
+
 
 def read_words(text: str, sentences: Sequence[Sentence], rules: LanguageRules) -> Words:
     folded, starts, ends = rules.folding.columns(text)

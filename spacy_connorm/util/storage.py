@@ -3,11 +3,11 @@
 import json
 import os.path
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from multiprocessing.context import get_spawning_popen
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import srsly
@@ -128,6 +128,28 @@ def unpack_state(data: bytes) -> State:
     message = srsly.msgpack_loads(data)
     _check_version(message["format"])
     return _migrated(message["state"], message["format"])
+
+
+class SavedAsState:
+    """spaCy's four methods of saving and loading, for a component that has a `State`."""
+
+    def _state(self) -> State:
+        raise NotImplementedError
+
+    def _restore(self, state: State) -> Self:
+        raise NotImplementedError
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        write_state(Path(path), self._state())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        return self._restore(read_state(Path(path)))
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return pack_state(self._state())
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        return self._restore(unpack_state(bytes_data))
 
 
 def _migrated(state: State, version: int) -> State:

@@ -69,7 +69,10 @@ class DrugNames:
         self._in_products = frozenset[int]().union(*self.products, *self.combinations)
         self.longest = min(_MOST_WORDS, max(map(len, self.phrases), default=0))
         self._sorted = sorted(self.phrases)
-        self._single_words = [phrase[0] for phrase in self._sorted if len(phrase) == 1]
+        self._words_by_end: dict[str, list[str]] = defaultdict(list)
+        for word in (phrase[0] for phrase in self._sorted if len(phrase) == 1):
+            for end in _ends(word):
+                self._words_by_end[end].append(word)
         # The words that stand with a phrase's first word in the names of other ingredients.
         self.beside: dict[str, set[str]] = defaultdict(set)
         for phrase, drug in self.phrases.items():
@@ -90,7 +93,8 @@ class DrugNames:
         """Those one keystroke away, if the word is long and is no other drug's name."""
         if len(word) < _SHORTEST_MISSPELLING or word in self._other_drugs:
             return []
-        near = process.extract(word, self._single_words, scorer=OSA.distance, score_cutoff=1)
+        words = [own for end in _ends(word) for own in self._words_by_end.get(end, ())]
+        near = process.extract(word, words, scorer=OSA.distance, score_cutoff=1)
         drugs = (self.phrases[own,] for own, *_ in near)
         return list({drug.ingredients: drug for drug in drugs}.values())
 
@@ -179,6 +183,11 @@ class DrugNames:
         drugs = [self.phrases.get(own) or self.phrases.get(without_salt(own)) for own in components]
         known = [drug.ingredients for drug in drugs if drug]
         return frozenset[int]().union(*known) if len(known) == len(drugs) else None
+
+
+def _ends(word: str) -> tuple[str, str]:
+    """One keystroke in a long word leaves at least one of these as it is."""
+    return f"{word[:3]}-", f"-{word[-3:]}"
 
 
 @lru_cache(maxsize=50_000)

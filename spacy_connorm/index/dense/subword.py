@@ -3,15 +3,12 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from cachetools import FIFOCache
 
 from ...lang import ENGLISH
-from ...models.encoder import NameEncoder, cached_vectors
+from ...models.encoder import NameEncoder
 from ...models.subword import SubwordVectors, row_sums, unit_length
 from ...util.arrays import numbered
 from ...util.storage import State
-
-_CACHED_WORDS = 50_000
 
 
 class SubwordEncoder(NameEncoder):
@@ -21,7 +18,6 @@ class SubwordEncoder(NameEncoder):
         super().__init__()
         self.path = path
         self.rules = ENGLISH
-        self._words: FIFOCache[str, np.ndarray] = FIFOCache(_CACHED_WORDS)
 
     @cached_property
     def table(self) -> SubwordVectors:
@@ -29,7 +25,6 @@ class SubwordEncoder(NameEncoder):
 
     def use_table(self, table: SubwordVectors) -> None:
         self.table = table
-        self._words.clear()
         self.mark_changed()
 
     @property
@@ -38,8 +33,7 @@ class SubwordEncoder(NameEncoder):
 
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:
         """A word that tells more has a longer one."""
-        vectors = cached_vectors(self._words, words, self.table.of_words)
-        return np.array([vectors[word] for word in words], np.float32).reshape(-1, self.width)
+        return self.table.recalled(words)
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         words, spelled = numbered([self.rules.stems(self.rules.fold(text)) for text in texts])

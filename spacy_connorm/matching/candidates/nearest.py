@@ -1,6 +1,7 @@
 """The nearest names of a batch's mentions, searched once for all the stages that read them."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ Searches = dict[int, dict[Field, tuple[np.ndarray, np.ndarray]]]
 
 _FIELDS: tuple[Field, ...] = ("tokens", "trigrams")
 _SIMILAR_NAMES, _SIMILAR_NAMES_IF_THOROUGH = 40, 60
-_EFFORT_IF_FOUND, _EFFORT_IF_THOROUGH = 2, 3
+_EFFORT_IF_THOROUGH = 3
 # A search for some types meets names of the others too, so it goes on until it has a few.
 _EFFORTS, _ENOUGH = (8, 100, 2000), 5
 
@@ -44,16 +45,13 @@ def nearest_names(
     searches = batch.searches
     new = [query for query in queries if id(query) not in searches]
     for effort in _EFFORTS if new else ():
-        _search(new, np.array([_effort(query, effort) for query in new]), batch)
-        typed = (query for query in new if query.types is not None and not query.mention.is_found)
+        is_typed = [query.types is not None and not query.mention.is_found for query in new]
+        _search(new, np.where(is_typed, effort, 1), batch)
+        typed = compress(new, is_typed)
         if not (new := [q for q in typed if len(searches[id(q)]["tokens"][0]) < _ENOUGH]):
             break
     entries, cosines = zip(*(searches[id(query)][field] for query in queries), strict=True)
     return owners_of(entries), np.concatenate(entries), np.concatenate(cosines)
-
-
-def _effort(query: Query, if_typed: int) -> int:
-    return 1 if query.types is None else _EFFORT_IF_FOUND if query.mention.is_found else if_typed
 
 
 def _search(queries: Sequence[Query], efforts: np.ndarray, batch: Queries) -> None:

@@ -58,7 +58,7 @@ class Sieve:
             return []
         pool = self._pooled(queries)
         k = np.full(len(queries), min(self.k, at_most or self.k))
-        k[list(map(self._is_brief, queries))] = min(k[0], _CANDIDATES_IF_FOUND)
+        k[[query.mention.is_found for query in queries]] = min(k[0], _CANDIDATES_IF_FOUND)
         best = pool.best(k)
         lists = list(map(CandidateList, queries, best, pool.closed.tolist()))
         if self.drop_contradictions:
@@ -80,9 +80,6 @@ class Sieve:
             for item, further, size in zip(lists, more, k.tolist(), strict=True):
                 item.candidates = [*item.candidates, *further.candidates][:size]
 
-    def _is_brief(self, query: Query) -> bool:
-        return query.mention.is_found and not self.is_thorough
-
     def trace(self, query: Query) -> list[tuple[str, Matches]]:
         """What each stage that is asked about a mention finds."""
         return self._pooled([query]).heard
@@ -90,13 +87,13 @@ class Sieve:
     def _pooled(self, queries: Sequence[Query]) -> Pool:
         dictionary = queries[0].dictionary
         pool = Pool(dictionary, len(queries))
-        is_brief = np.fromiter(map(self._is_brief, queries), bool)
+        is_given = np.array([not query.mention.is_found for query in queries])
         waiting = np.flatnonzero(
             [len(q.mention.text) <= MAX_MENTION_LENGTH and bool(q.stems) for q in queries]
         )
         batch = Queries(queries, {}, self.is_thorough)
         for stage in self.stages:
-            asked = waiting[~is_brief[waiting]] if isinstance(stage, stages.Subword) else waiting
+            asked = waiting[is_given[waiting]] if getattr(stage, "skips_found", False) else waiting
             if not len(asked):
                 continue
             found = stage(batch.select(asked.tolist()))

@@ -16,7 +16,7 @@ class NameFacts(NamedTuple):
     """`order` has the place in the name of each content word, as the word table lists them."""
 
     name: Name
-    order: list[int]
+    order: tuple[int, ...]
     length: int
     is_acronym: bool
     has_punctuation: bool
@@ -26,25 +26,23 @@ class NameCache:
     def __init__(self, dictionary: Dictionary) -> None:
         self.dictionary = dictionary
         self._facts: dict[int, NameFacts] = {}
-        self._above: dict[int, list[int]] = {}
         self._is_finding: dict[int, bool] = {}
 
     def facts(self, entries: np.ndarray) -> list[NameFacts]:
         if len(self._facts) > _CACHED_NAMES:
-            self._facts, self._above, self._is_finding = {}, {}, {}
+            self._facts, self._is_finding = {}, {}
         listed = entries.tolist()
         if new := list(set(listed).difference(self._facts)):
             self._read(np.array(new))
         return list(map(self._facts.__getitem__, listed))
 
-    def above(self, code: int) -> list[int]:
+    def above(self, code: int) -> tuple[int, ...]:
         """The concepts that an answer's code implies."""
-        if code not in self._above:
-            terminology = self.dictionary.terminology
-            [answer] = self.dictionary.combined.answers(np.array([code]))
-            rows = [row for concept in answer for row in (concept, *terminology.above(concept))]
-            self._above[code] = [row for row in rows if row != code]
-        return self._above[code]
+        terminology = self.dictionary.terminology
+        if code < len(terminology):
+            return terminology.above(code)
+        [answer] = self.dictionary.combined.answers(np.array([code]))
+        return tuple(row for concept in answer for row in (concept, *terminology.above(concept)))
 
     def is_finding(self, concept: int) -> bool:
         if concept not in self._is_finding:
@@ -60,7 +58,7 @@ class NameCache:
             stems = dictionary.rules.stems(name.key)
             self._facts[name.entry] = NameFacts(
                 name,
-                [stems.index(spelled[word]) for word in content[row].tolist()],
+                tuple(stems.index(spelled[word]) for word in content[row].tolist()),
                 len(stems),
                 is_acronym(name, dictionary),
                 any(mark in name.text for mark in ",.;:()/"),

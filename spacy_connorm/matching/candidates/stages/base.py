@@ -18,7 +18,8 @@ class Stage(Protocol):
     """Proposes candidates for a batch of mentions. `name` appears as their `source`.
 
     It gives a proposal for each mention or, which is faster with many matches, arrays for all.
-    A stage that sets `is_costly` to true makes the others search more widely.
+    A stage that sets `is_costly` to true makes the others search more widely. One that sets
+    `skips_found` is not asked about the spotter's mentions.
     """
 
     name: str

@@ -94,6 +94,8 @@ class Subword(VectorSearch[SubwordEncoder]):
     """
 
     name = "subword"
+    # The finder has already compared their words by these vectors.
+    skips_found = True
 
     def __init__(self, path: str | None = None) -> None:
         super().__init__()
