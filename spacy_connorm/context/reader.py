@@ -21,10 +21,10 @@ from .pairs import ATTRIBUTES, FEATURE_COUNT, near_pairs
 from .tokens import Tokens, vector_width, word_vectors
 
 # A note is read in windows that depend on nothing but the note, so its batch changes nothing.
-_WINDOW, _MARGIN, _ROUNDED = 448, 16, 32
+_WINDOW, _MARGIN, _ROUNDED = 224, 16, 32
 # The empty tokens around a text.
 PADDING = 2
-_WINDOWS_PER_STEP, _NOTES_PER_STEP = 16, 64
+_WINDOWS_PER_STEP, _NOTES_PER_STEP = 32, 128
 
 
 class Reading(NamedTuple):
