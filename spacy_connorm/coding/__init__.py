@@ -1,6 +1,6 @@
 """What ICD-10-CM, LOINC and drug products add to a link."""
 
-from ..terminology import Terminology
+from ..index.dictionary import Dictionary
 from .base import Choice, NoteCoder, TermCoder
 from .drugs import Drugs
 from .icd10cm import Icd10cm
@@ -18,7 +18,7 @@ _BY_NAME: dict[str, type[TermCoder]] = {
 }
 
 
-def coders_of(terminology: Terminology) -> list[TermCoder]:
+def coders_of(dictionary: Dictionary) -> list[TermCoder]:
     """The coders that a terminology's reader has named, with their settings."""
-    named = terminology.meta.get("conventions", {}).items()
-    return [_BY_NAME[name](terminology, **settings) for name, settings in named if name in _BY_NAME]
+    named = dictionary.terminology.meta.get("conventions", {}).items()
+    return [_BY_NAME[name](dictionary, **settings) for name, settings in named if name in _BY_NAME]

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..index.dictionary import Dictionary
 from ..mentions.mention import Setting
-from ..terminology import Terminology
 
 
 class Choice(NamedTuple):
@@ -20,8 +20,8 @@ class Choice(NamedTuple):
 class TermCoder(ABC):
     """A code set's rules for choosing among a term's codes, after the decision."""
 
-    def __init__(self, terminology: Terminology) -> None:
-        self.terminology = terminology
+    def __init__(self, dictionary: Dictionary) -> None:
+        self.dictionary, self.terminology = dictionary, dictionary.terminology
 
     def warm_up(self) -> None:  # noqa: B027
         """Build now what the first link would, so that forked workers share it."""

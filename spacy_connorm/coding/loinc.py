@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from ..index.dictionary import Dictionary
 from ..lang import ENGLISH
 from ..lang.en import laboratory as lab
 from ..lang.lexicon import Wordings
 from ..terminology.concept import NameKind
-from ..terminology.store import Terminology
 from .base import Choice, TermCoder
 
 # Hand-set costs. A code that costs more than `_NO_CODE` is less likely than none.
@@ -81,8 +81,8 @@ class Test(NamedTuple):
 class Loinc(TermCoder):
     """`common` has the codes that laboratories report most often, in that order."""
 
-    def __init__(self, terminology: Terminology, common: Sequence[str] = ()) -> None:
-        super().__init__(terminology)
+    def __init__(self, dictionary: Dictionary, common: Sequence[str] = ()) -> None:
+        super().__init__(dictionary)
         self._common = common
 
     def to_expand(self, text: str) -> str:

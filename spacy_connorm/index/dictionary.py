@@ -11,15 +11,18 @@ import numpy as np
 from ..errors import ConnormError
 from ..lang import LanguageRules, rules_named
 from ..lang.lexicon import Wordings
+from ..models.subword import SHIPPED
 from ..terminology import NameKind, Terminology
 from ..terminology.conventions import conventions_of
 from ..util.storage import State, nest, section
 from .building import indexes_of, indexes_state, restore_indexes
+from .dense.subword import SubwordEncoder
 from .lexical.combined import CombinedIndex
 from .lexical.name_index import NameIndex
 from .lexical.substitutes import Substitutes
 from .lexical.words import WordTable
 from .records import Answer, Name
+from .word_matches import WordMatcher
 
 logger = logging.getLogger("spacy_connorm")
 
@@ -59,6 +62,7 @@ class Dictionary:
         self._extra_by_answer: dict[Answer, list[Name]] = defaultdict(list)
         self._combined: CombinedIndex | None = None
         self._wordings: Wordings | None = None
+        self.match_words_with(SubwordEncoder(SHIPPED), by_meaning=True)
         logger.info(
             "Terminology: %s, version %s, %d concepts",
             terminology.name,
@@ -78,6 +82,16 @@ class Dictionary:
     @property
     def word_table(self) -> WordTable:
         return self.combined.word_table
+
+    def match_words_with(self, encoder: SubwordEncoder, by_meaning: bool) -> None:
+        self._matching = encoder, by_meaning
+        self._matcher: WordMatcher | None = None
+
+    @property
+    def matcher(self) -> WordMatcher:
+        if self._matcher is None or self._matcher.names is not self.combined:
+            self._matcher = WordMatcher(self.combined, *self._matching)
+        return self._matcher
 
     @property
     def wordings(self) -> Wordings:
@@ -184,7 +198,7 @@ class Dictionary:
         return [next(own) if at < 0 else self.extra_names[at].key for at in places.tolist()]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_combined": None}
+        return {**vars(self), "_combined": None, "_matcher": None}
 
     def records(self) -> list[dict[str, Any]]:
         """The extra names by concept ID, to outlive this terminology. An added one has no count."""

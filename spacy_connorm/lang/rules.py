@@ -62,7 +62,6 @@ class LanguageRules:
     noun_guesses: Callable[[str], Sequence[str]] = lambda adjective: ()
     forms: Callable[[str], Sequence[str]] = lambda stem: ()
     relatives: Callable[[str], Sequence[str]] = lambda stem: ()
-    share_a_root: Callable[[str, str], bool] = lambda first, second: False
     # Shorthand that is put together, such as "hyperK".
     compound_senses: Callable[[str, Mapping], dict[str, float]] = lambda written, table: {}
 

@@ -18,7 +18,6 @@ from ..matching.spotting.names import NameCache
 from ..matching.spotting.passages import Passage
 from ..matching.spotting.proposals import Proposer
 from ..matching.spotting.surroundings import Columns
-from ..matching.spotting.word_matches import WordMatcher
 from ..matching.spotting.words import WordBatch
 from ..models.subword import SHIPPED, unit_length
 from ..ranking.choice_model import ChoiceModel
@@ -142,9 +141,8 @@ class Finder:
 
     def prepared(self, dictionary: Dictionary) -> Search:
         """Made anew when the dictionary has changed."""
-        if self._search is None or self._search.proposer.names is not dictionary.combined:
-            matcher = WordMatcher(dictionary.combined, self.encoder, self.by_meaning)
-            self._search = Search(Proposer(matcher), NameCache(dictionary))
+        if self._search is None or self._search.proposer.matcher is not dictionary.matcher:
+            self._search = Search(Proposer(dictionary.matcher), NameCache(dictionary))
             self._wanted = {}
         return self._search
 

@@ -162,7 +162,8 @@ class Linker:
             dictionary.terminology.check_types(types)
         ingredients = [Ingredients(dictionary.terminology)] if self.ingredients else []
         self._dictionary, self._conventions = dictionary, [*dictionary.conventions, *ingredients]
-        self._coders = coders_of(dictionary.terminology)
+        dictionary.match_words_with(self.finder.encoder, self.finder.by_meaning)
+        self._coders = coders_of(dictionary)
 
     @property
     def coders(self) -> list[TermCoder]:
@@ -211,7 +212,7 @@ class Linker:
         return models | {stage.name: stage.model for stage in self.generator.trainable}
 
     def warm_up(self) -> None:
-        _ = self.dictionary.combined, self.shorthand.table
+        _ = self.dictionary.matcher.rough_weights(), self.shorthand.table
         for coder in self.coders:
             coder.warm_up()
         if self.finder.is_used:

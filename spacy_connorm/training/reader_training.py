@@ -90,7 +90,9 @@ class ReaderTraining:
                 moved, _ = optimizer(
                     (id(self), name), weights.detach().numpy(), weights.grad.numpy()
                 )
-                weights.data, weights.grad = torch.from_numpy(moved), None
+                # `moved` is a view, and as the new weights it would keep every earlier one alive.
+                weights.data.copy_(torch.from_numpy(moved))
+                weights.grad = None
                 mean.data.lerp_(weights.data, 1 - memory)
 
     def reader(self) -> Reader:

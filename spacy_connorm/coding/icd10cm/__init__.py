@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from ...index.dictionary import Dictionary
 from ...mentions.mention import Setting
-from ...terminology import Terminology
 from ...text.flags import ALLERGY, FAMILY, RESOLVED
 from ..base import Choice, NoteCoder
 from .book import Book
@@ -21,13 +21,13 @@ _STATED = {FAMILY: FAMILY_HISTORY, ALLERGY: ALLERGIES, RESOLVED: PERSONAL_HISTOR
 class Icd10cm(NoteCoder):
     """billable: Go on to a billable code where the text says no more than a category does."""
 
-    def __init__(self, terminology: Terminology, billable: bool = True) -> None:
-        super().__init__(terminology)
+    def __init__(self, dictionary: Dictionary, billable: bool = True) -> None:
+        super().__init__(dictionary)
         self._billable = billable
 
     @cached_property
     def book(self) -> Book:
-        return Book(Coder(self.terminology, self._billable))
+        return Book(Coder(self.dictionary, self._billable))
 
     def warm_up(self) -> None:
         _ = self.book

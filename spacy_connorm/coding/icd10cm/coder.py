@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from ...index.dictionary import Dictionary
 from ...lang import ENGLISH
 from ...lang.en import icd10cm as english
 from ...terminology.concept import NameKind
@@ -61,8 +62,9 @@ class Coded(NamedTuple):
 
 
 class Coder:
-    def __init__(self, terminology: Terminology, billable: bool) -> None:
-        self.terminology = terminology
+    def __init__(self, dictionary: Dictionary, billable: bool) -> None:
+        self._dictionary = dictionary
+        self.terminology = terminology = dictionary.terminology
         self.billable = billable
         self.tabular = Tabular(terminology)
         self.lookup = NameLookup(_names_to_look_up(terminology))
@@ -92,6 +94,9 @@ class Coder:
         """The best code, if it is billable and has all of the term's words."""
         return next((c for c in self.code(text)[:1] if c.is_whole and self.is_plain(c)), None)
 
+    def said(self, phrase: Phrase, granted: Iterable[str] = ()) -> Said:
+        return Said(phrase, self._dictionary.matcher, granted)
+
     def row(self, code: str | None) -> int | None:
         """None also where this release lacks the code."""
         return self.terminology.row(code) if code else None
@@ -101,14 +106,14 @@ class Coder:
 
     def _complete(self, concept: int, name: str, phrase: Phrase) -> list[Coded]:
         """The billable codes that these words choose under a concept."""
-        said = Said(phrase[:MAX_WORDS])
+        said = self.said(phrase[:MAX_WORDS])
         title = self.tabular.title(concept)[:1]
         return self._best(said, [(e._replace(name=name), said.explained_by(e), 0.0) for e in title])
 
     def _find_candidates(self, phrase: Phrase) -> list[Coded]:
         if not 0 < len(phrase) <= MAX_WORDS:
             return []
-        said = Said(phrase)
+        said = self.said(phrase)
         found = [(e, said.explained_by(e), said.doubt_of(e)) for e in self.lookup.find(said)]
         return self._best(said, found)
 
@@ -187,7 +192,7 @@ class Coder:
         for title in self.tabular.title(entry.concept)[:1]:
             if english.OTHER in title.optional:
                 continue
-            again = Said(said.words, title.required)
+            again = self.said(said.words, title.required)
             course = title.optional & word_class("tempo")
             for other in self.lookup.find(again):
                 more = explained | again.explained_by(other)

@@ -13,7 +13,6 @@ from ...text.flags import FAMILY, PRESENT, RESOLVED
 from ..base import Choice
 from .book import Book
 from .coder import Coder
-from .lookup import Said
 from .ranges import is_in
 from .statuses import FAMILY_HISTORY, by_status, drug_code, is_drug, without_cues
 from .surroundings import is_part_of_another_name, means_something_else, widened
@@ -99,7 +98,7 @@ def _in_its_phrase(coder: Coder, setting: Setting, choices: list[Choice]) -> _Pl
 
 def _adds_words(coder: Coder, choice: Choice, text: str) -> bool:
     """A list's term is a diagnosis, but a note's "erosion" is no erosion of the teeth."""
-    unsaid, unexplained = coder.compare(choice.answer[0], choice.matched, Said(words(text)))
+    unsaid, unexplained = coder.compare(choice.answer[0], choice.matched, coder.said(words(text)))
     return len(unsaid) > len(unexplained)
 
 

@@ -5,24 +5,30 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from ...index.word_matches import WordMatcher
 from ...lang.en import icd10cm as english
 from .entries import Entry, entries_of, needed_by, opening
 from .ranges import is_in
-from .words import Phrase, implied, word_class, word_set, words
+from .words import DENIED, Phrase, implied, word_class, word_set, words
 
 _FOR_AN_IMPLIED_WORD = 0.25
+# A weaker match shares little more than its first letters.
+_LEAST_OF_A_FORM = 0.7
 # A word is a chapter's own if this share of the categories that have it are in the chapter.
 _OWN_WORD = 0.8
 
 
 class Said:
-    """A mention's words and what they imply. A set of their positions is a bit mask."""
+    """A mention's words, their other forms and what they imply. Positions are bits of a mask."""
 
-    def __init__(self, said: Phrase, granted: Iterable[str] = ()) -> None:
+    def __init__(self, said: Phrase, matcher: WordMatcher, granted: Iterable[str] = ()) -> None:
         self.words = said
         self.positions: dict[str, int] = dict.fromkeys(granted, 0)
-        for position, word in enumerate(said):
-            self.positions[word] = self.positions.get(word, 0) | 1 << position
+        others = matcher.forms_of([word.removeprefix(DENIED) for word in said], _LEAST_OF_A_FORM)
+        for position, (word, forms) in enumerate(zip(said, others, strict=True)):
+            mark = DENIED * word.startswith(DENIED)
+            for form in (word, *(mark + own for own in forms)):
+                self.positions[form] = self.positions.get(form, 0) | 1 << position
         self.literal = frozenset(self.positions)
         self._implied = [
             (frozenset(meaning), sum(1 << at for at in positions))

@@ -13,7 +13,6 @@ from ...ranking.weights import FOLDER
 from ...text.flags import NEGATED
 from ..base import Choice
 from .coder import Coded, Coder, is_rival
-from .lookup import Said
 from .parts import both_sides, coded_parts
 from .statuses import without_cues
 from .words import DENIED, is_modifier, word_class, words
@@ -170,7 +169,7 @@ def _against(coder: Coder, coded: Coded) -> Features:
 def _by_the_linker(coder: Coder, choice: Choice, text: str, is_coders_too: bool) -> Features:
     if is_coders_too:
         return {"both": 1.0, "both_probability": choice.probability}
-    said = Said(words(text))
+    said = coder.said(words(text))
     unsaid, unexplained = coder.compare(choice.answer[0], choice.matched, said)
     return {
         "linker": 1.0,

@@ -1,11 +1,10 @@
-"""A text as the words that a coder looks up: in any order and form, and without the small ones."""
+"""A text as the words that a coder looks up: in any order, and without the small ones."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 from ...lang import ENGLISH
 from ...lang.en import icd10cm as english
-from ...lang.en.morphology import root
 from ...lang.lexicon import Phrase, Wordings
 
 # Marks a word after "without".
@@ -14,7 +13,7 @@ _SHORTEST_COMPOUND = 7
 _FUNCTION_WORDS = ENGLISH.lexicon["skipped"]
 
 
-def _roots(text: str) -> list[str]:
+def _stems(text: str) -> list[str]:
     text = text.lower()
     if "(" in text:
         text = english.OPTIONAL_PLURAL.sub("", text)
@@ -22,12 +21,12 @@ def _roots(text: str) -> list[str]:
         for level, region in english.LEVELS:
             text = level.sub(region, text)
         text = english.JOINED_PREFIX.sub(r"\1", text)
-    return [w if w in _FUNCTION_WORDS else root(w) for w in ENGLISH.fold(text).split()]
+    return [w if w in _FUNCTION_WORDS else ENGLISH.stem(w) for w in ENGLISH.fold(text).split()]
 
 
 @cache
 def _same() -> Wordings:
-    return Wordings((_roots(own), _roots(meaning)) for own, meaning in ENGLISH.wordings("same"))
+    return Wordings((_stems(own), _stems(meaning)) for own, meaning in ENGLISH.wordings("same"))
 
 
 @cache
@@ -37,21 +36,22 @@ def _implied(*relations: str) -> Wordings:
 
 
 _DENIALS, _NUMBERED, _LETTERED = (
-    frozenset(map(root, ENGLISH.lexicon[name])) for name in ("denial", "numbered", "lettered")
+    frozenset(map(ENGLISH.stem, ENGLISH.lexicon[name]))
+    for name in ("denial", "numbered", "lettered")
 )
 
 
 @lru_cache(maxsize=50_000)
 def words(text: str) -> Phrase:
-    """Roots, in the text's order. "Stage 3a" is one word, and a denied word has a mark."""
+    """Stems, in the text's order. "Stage 3a" is one word, and a denied word has a mark."""
     return tuple(word for part in text.split(",") for word in _words_of_part(part))
 
 
 def _words_of_part(text: str) -> list[str]:
     found: list[str] = []
     mark = previous = ""
-    roots = _same().replaced(_roots(text))
-    for position, word in enumerate(roots, 1):
+    stems = _same().replaced(_stems(text))
+    for position, word in enumerate(stems, 1):
         is_subtype = len(word) == 1 and previous.isdigit() and "_" in found[-1]
         if is_subtype or (previous in _NUMBERED and (word.isdigit() or len(word) == 1)):
             found[-1] += word if is_subtype else f"_{word}"
@@ -60,7 +60,7 @@ def _words_of_part(text: str) -> list[str]:
         elif word in english.ENDS_A_DENIAL and previous not in _DENIALS:
             mark = ""
         elif word not in _FUNCTION_WORDS and (
-            word != english.ARTICLE or previous in _LETTERED or position == len(roots)
+            word != english.ARTICLE or previous in _LETTERED or position == len(stems)
         ):
             found.append(mark + word)
         mark, previous = "" if word == english.LAST_DENIED else mark, word

@@ -19,7 +19,6 @@ ENGLISH = LanguageRules(
     noun_guesses=morphology.noun_guesses,
     forms=morphology.forms,
     relatives=morphology.relatives,
-    share_a_root=morphology.share_a_root,
     compound_senses=morphology.compound_senses,
     modifiers=modifiers.modifiers,
     trimmings=modifiers.trimmings,

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
-from os.path import commonprefix
 
 from .lexicon import LEXICON
 from .stemming import stem
@@ -29,28 +28,12 @@ _NOUN_ENDINGS = [
     ]
 ]
 _ADJECTIVE_ENDS = ("ic", "e", "nt", "ous", "d", "y", "mb", "ak", "af", "rt")
-_ENDINGS = LEXICON["ending of a pair"] | {""}
 _DERIVING = dict.fromkeys(sorted(LEXICON["ending of a family"] | {""}))
-_STRIPPED = sorted(LEXICON.listed("ending of a root"), key=len, reverse=True)
-_CHANGED = LEXICON.pairs("changed ending")
 _INFLECTING = ("", "e", "ing", "ed", "ness", "edness")
-_SHORTEST_ROOT, _SHORTEST_STRIPPED = 3, 5
+_SHORTEST_ROOT = 3
 _DOUBLES = re.compile(r"[^aeiou][aeiou][bdglmnprt]$")
 _WITH_SILENT_E = re.compile(r"([^aeiouy]+[aeiou][bdglmnprt])(?:e|ed|ing)")
 _SAME_NUMBER = {word: same for same in LEXICON.pairs("same number") for word in same}
-
-
-@lru_cache(maxsize=200_000)
-def root(word: str) -> str:
-    """What "obstruction", "obstructive" and "obstructed" share."""
-    word = stem(word)
-    for ending, replacement in _CHANGED:
-        if word.endswith(ending) and len(word) > len(ending) + 2:
-            return root(word.removesuffix(ending) + replacement)
-    for ending in _STRIPPED:
-        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STRIPPED:
-            return word.removesuffix(ending)
-    return word
 
 
 def noun_guesses(word: str) -> list[str]:
@@ -61,13 +44,6 @@ def noun_guesses(word: str) -> list[str]:
         if adjective.search(word)
         for ending in endings
     ]
-
-
-def share_a_root(first: str, second: str) -> bool:
-    """As the stems of "sclerotic" and "sclerosis" do."""
-    shared = len(commonprefix([first, second])) if first[:4] == second[:4] else 0
-    lengths = range(shared, max(3, shared - 3), -1)
-    return any(first[at:] in _ENDINGS and second[at:] in _ENDINGS for at in lengths)
 
 
 def compound_senses(written: str, table: Mapping[str, Mapping[str, float]]) -> dict[str, float]:

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from ...index.view import NOTHING_HIDDEN, View
+from ...index.word_matches import Way, WordMatcher
 from ...lang.folding import is_code
 from ...models.subword import unit_length
 from ...terminology import NameKind
@@ -15,7 +16,6 @@ from ...util.segments import distinct, highest, locate, offsets_of, pairs, range
 from .names import NameCache
 from .proposals import Proposals
 from .surroundings import Columns, borrows_a_size, incidence, splits_a_code, surroundings
-from .word_matches import Way, WordMatcher
 from .words import CLASSES, Origin, WordBatch
 
 # A neighbour joins a mention if it brings the words this much nearer to the name.

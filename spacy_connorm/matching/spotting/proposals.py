@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...index.view import View, visible
+from ...index.word_matches import WordMatcher
 from ...text.words import Break
 from ...util.arrays import Ragged
 from ...util.segments import (
@@ -20,7 +21,6 @@ from ...util.segments import (
     renumbered,
 )
 from .filing import FiledNames
-from .word_matches import WordMatcher
 from .words import WordBatch
 
 _ANCHORING_STRENGTH = 0.55

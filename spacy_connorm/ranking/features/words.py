@@ -1,13 +1,9 @@
 """A word-by-word comparison of mentions with their candidates' names. Rare words weigh more."""
 
-from functools import lru_cache
-from itertools import repeat
-
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from ...index.lexical.spelling import is_slip
-from ...lang import LanguageRules
+from ...index.word_matches import Way
 from ...lang.folding import is_code
 from ...matching.candidates import Name
 from ...matching.candidates.batch import CandidateBatch
@@ -27,10 +23,11 @@ from ...util.segments import (
 
 _NAMES_FOR_COVERAGE = 40
 _ONE_EDIT = 0.9
-_SAME_ROOT = 0.7
-_BEST_SUBSTITUTE = 0.85
-# By rapidfuzz's ratio. Words that match in any way are at least this alike.
-_RELATED, _LOOK_ALIKE = 60, 75
+# What a match is worth, for each `Way` and then for none.
+_WORTH = np.array([1, 0.7, 0.7, 0.85, 0, _ONE_EDIT, 0])
+_BY_STRENGTH = [Way.SUBSTITUTE, Way.MEANING]
+# By rapidfuzz's ratio.
+_LOOK_ALIKE = 75
 
 
 class WordComparison:
@@ -72,7 +69,9 @@ class WordComparison:
         vocabulary, their_places = np.unique(theirs.values, return_inverse=True)
         spelled = self.combined.word_table.spell(vocabulary)
         paired, cells = np.unique(pairs(ours.values[our], their_places[their]), return_inverse=True)
-        matches, ratios = self._match(*unpair(paired), vocabulary, spelled)
+        left, right = unpair(paired)
+        ways, strengths = self.batch.dictionary.matcher.between(self.words, left, vocabulary[right])
+        matches = _WORTH[ways] * np.where(np.isin(ways, _BY_STRENGTH), strengths, 1)
         our_best = highest(our, matches[cells], len(ours.values))
         their_best = highest(their, matches[cells], len(theirs.values))
 
@@ -84,7 +83,9 @@ class WordComparison:
         missing, extra = our_best == 0, their_best == 0
         lacks, adds = has(ours, missing), has(theirs, extra)
         # "hypotension" for "hypertension": close in spelling, yet no slip of the pen.
-        alike = (ratios >= _LOOK_ALIKE)[cells] & missing[our] & extra[their]
+        texts = np.array(self.words, object)[left], np.array(spelled, object)[right]
+        ratios = process.cpdist(*texts, scorer=fuzz.ratio, score_cutoff=_LOOK_ALIKE)
+        alike = (ratios > 0)[cells] & missing[our] & extra[their]
         return {
             "word_overlap": 2 * covered * explained / np.maximum(covered + explained, 1e-9),
             "mention_covered": covered,
@@ -99,29 +100,6 @@ class WordComparison:
             "misspelt": has(ours, our_best == _ONE_EDIT) & ~lacks,
             "look_alike": np.bincount(name_of[their[alike]], minlength=len(entries)) > 0,
         }
-
-    def _match(
-        self, ours: np.ndarray, theirs: np.ndarray, vocabulary: np.ndarray, spelled: list[str]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """How well each pair of words matches, and how alike they look."""
-        first, second = np.array(self.words, object)[ours], np.array(spelled, object)[theirs]
-        ratios = process.cpdist(first, second, scorer=fuzz.ratio, score_cutoff=_RELATED)
-        matches = (ratios == 100).astype(float)
-        related = np.flatnonzero((ratios > 0) & (ratios < 100))
-        matches[related] = list(
-            map(_word_match, first[related], second[related], repeat(self.rules))
-        )
-        # "Rigidity" is a word of the names, and so no slip for "frigidity".
-        slips = np.flatnonzero((matches == _ONE_EDIT) & (self.ids[ours] >= 0))
-        matches[slips] *= [a[0] == b[0] for a, b in zip(first[slips], second[slips], strict=True)]
-        places, others, strengths = self.combined.substitutes(self.words)
-        hashes = self.combined.word_table.hashes[vocabulary]
-        order = np.argsort(hashes)
-        found = locate(hashes[order], others)
-        rows = locate(pairs(ours, theirs), pairs(places[found >= 0], order[found[found >= 0]]))
-        gains = _BEST_SUBSTITUTE * strengths[found >= 0].astype(float)
-        np.maximum.at(matches, rows[rows >= 0], gains[rows >= 0])
-        return matches, ratios
 
     def _spelling(self, mentions: np.ndarray, names: list[Name]) -> Columns:
         keys = np.array([query.mention.key for query in self.batch.queries], object)[mentions]
@@ -160,10 +138,3 @@ def _share(words: Ragged, matches: np.ndarray, weights: np.ndarray) -> np.ndarra
 
 def _are_codes(words: list[str]) -> np.ndarray:
     return np.fromiter(map(is_code, words), bool)
-
-
-@lru_cache(maxsize=30_000)
-def _word_match(first: str, second: str, rules: LanguageRules) -> float:
-    if len(first) < 5 or len(second) < 5 or first[0].isdigit():
-        return 0.0
-    return _ONE_EDIT if is_slip(first, second) else _SAME_ROOT * rules.share_a_root(first, second)

@@ -1,21 +1,24 @@
-"""Which words of the names a word of a text can stand for."""
+"""The one word matcher: which words of the names a word of a text can stand for.
+
+The finder, the comparison of a mention with its candidates, and ICD-10-CM's coder all ask it.
+"""
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from ...index.dense.subword import SubwordEncoder
-from ...index.lexical.combined import CombinedIndex
-from ...index.lexical.spelling import corrections
-from ...lang.folding import is_code
-from ...models.subword import unit_length
-from ...util.arrays import Ragged, numbered
-from ...util.segments import best_of_each, offsets_of, owners_of
+from ..lang.folding import is_code
+from ..models.subword import unit_length
+from ..util.arrays import Ragged, numbered
+from ..util.segments import best_of_each, locate, offsets_of, owners_of, pairs
+from .dense.subword import SubwordEncoder
+from .lexical.combined import CombinedIndex
+from .lexical.spelling import corrections, is_slip
 
 # Meanings are compared with this many of the names' commonest words. More find no more.
 _COMPARED_WORDS = 6_000
@@ -23,7 +26,7 @@ _NEAREST_WORDS = 8
 _NEAR, _RELATED = 0.45, 0.3
 _SURE = 0.9
 _LOOK_ALIKE = 2
-_SHORTEST_COMPARED = 3
+_SHORTEST_COMPARED, _SHORTEST_SLIP = 3, 5
 _CACHED_WORDS = 100_000
 # What is left of the weight of "serum" and "level", which a writer takes for granted.
 _IMPLIED = 0.25
@@ -44,12 +47,10 @@ class Way(IntEnum):
 _BY_ENDING = (Way.FORM, Way.FAMILY)
 
 
-class WordMatch(NamedTuple):
-    """A word's ID among those of the names, and a strength from 0 to 1."""
-
-    word: int
-    way: Way
-    strength: float
+# A word's ID among those of the names, its `Way`, and a strength from 0 to 1.
+WordMatch = tuple[int, int, float]
+# The same before it is checked, after the position of the text's word.
+_Guess = tuple[int, int, Way, float]
 
 
 class WordMatcher:
@@ -61,19 +62,54 @@ class WordMatcher:
         self.by_meaning = by_meaning
         self._contrary_pairs = self.rules.lexicon.pairs("contrary prefix")
         self._contrary = tuple(chain(*self._contrary_pairs))
-        self._matches: dict[str, list[WordMatch]] = {}
+        self._matches: dict[str, tuple[WordMatch, ...]] = {}
         self._weights = np.full(len(self.table), np.nan, np.float32)
 
     def matches(self, words: Sequence[str]) -> tuple[Ragged, np.ndarray, np.ndarray]:
         """For distinct stems: the IDs that each matches, with their ways and strengths."""
-        if len(self._matches) > _CACHED_WORDS:
-            self._matches = {}
-        if new := [word for word in words if word not in self._matches]:
-            self._learn(new)
-        lists = [self._matches[word] for word in words]
+        lists = self._recalled(words)
         ids, ways, strengths = np.fromiter(chain(*chain(*lists)), np.float64).reshape(-1, 3).T
         offsets = offsets_of(np.fromiter(map(len, lists), int))
         return Ragged(ids.astype(int), offsets), ways.astype(int), strengths
+
+    def forms_of(self, words: Sequence[str], least: float) -> list[list[str]]:
+        """For each stem, the names' words that differ from it only by an ending."""
+        found = (
+            sorted(own for own, way, strength in matches if way in _BY_ENDING and strength >= least)
+            for matches in self._recalled(words)
+        )
+        return [self.table.spell(np.array(ids)) if ids else [] for ids in found]
+
+    def between(
+        self, words: Sequence[str], ours: np.ndarray, theirs: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The way, or -1, and the strength for pairs of a stem's position and a word's ID.
+
+        These names are candidates already, so any slip counts, and not only one beyond doubt.
+        """
+        ids, ways, strengths = self.matches(words)
+        keys = pairs(ids.owners(), ids.values)
+        order = np.argsort(keys)
+        rows = np.append(order, -1)[locate(keys[order], pairs(ours, theirs))]
+        ways, strengths = np.append(ways, -1)[rows], np.append(strengths, 0)[rows]
+        own = self.table.ids(words)[ours]
+        # A function word has no matches, not even itself.
+        ways[own == theirs], strengths[own == theirs] = Way.SAME, 1
+        vocabulary, places = np.unique(theirs, return_inverse=True)
+        first = np.array(words, object)[ours]
+        second = np.array(self.table.spell(vocabulary), object)[places]
+        edits = process.cpdist(first, second, scorer=OSA.distance, score_cutoff=1)
+        for row in np.flatnonzero(edits == 1).tolist():
+            if _may_be_a_slip(first[row], second[row], is_known=own[row] >= 0):
+                ways[row], strengths[row] = Way.SLIP, _SURE
+        return ways, strengths
+
+    def _recalled(self, words: Sequence[str]) -> list[tuple[WordMatch, ...]]:
+        if len(self._matches) > _CACHED_WORDS:
+            self._matches = {}
+        if new := [word for word in dict.fromkeys(words) if word not in self._matches]:
+            self._learn(new)
+        return [self._matches[word] for word in words]
 
     def vectors(self, words: Sequence[str]) -> np.ndarray:
         """Their lengths say how much each word tells."""
@@ -100,16 +136,16 @@ class WordMatcher:
 
     def _learn(self, words: Sequence[str]) -> None:
         ids = self.table.ids(words).tolist()
-        best = [{own: WordMatch(own, Way.SAME, 1.0)} if own >= 0 else {} for own in ids]
+        best = [{own: (own, Way.SAME.value, 1.0)} if own >= 0 else {} for own in ids]
         is_real = (self.encoder.table.own_rows(words) >= 0).tolist()
         guesses = [*self._by_rule(words, is_real), *self._by_meaning(words)]
-        others = np.unique([guess.word for _, guess in guesses]).astype(int)
+        others = np.unique([other for _, other, *_ in guesses]).astype(int)
         spelled = dict(zip(others.tolist(), self.table.spell(others), strict=True))
-        both, pairs = numbered([(words[row], spelled[guess.word]) for row, guess in guesses])
+        both, places = numbered([(words[row], spelled[other]) for row, other, *_ in guesses])
         units = unit_length(self.encoder.word_vectors(both))
-        cosines = np.einsum("ij,ij->i", units[pairs.values[::2]], units[pairs.values[1::2]])
+        cosines = np.einsum("ij,ij->i", units[places.values[::2]], units[places.values[1::2]])
         opposites = self.rules.reversals(both)
-        for (row, (other, way, strength)), cosine in zip(guesses, cosines.tolist(), strict=True):
+        for (row, other, way, strength), cosine in zip(guesses, cosines.tolist(), strict=True):
             word, theirs = words[row], spelled[other]
             if word == theirs or opposites.get(word) == theirs or self._contradict(word, theirs):
                 continue
@@ -120,10 +156,10 @@ class WordMatcher:
                 continue
             strength = round(max(cosine, (strength + cosine) / 2) if way != Way.SLIP else _SURE, 3)
             strength = max(strength, _SURE) if way == Way.FORM else strength
-            if other not in best[row] or best[row][other].strength < strength:
-                best[row][other] = WordMatch(other, way, strength)
+            if other not in best[row] or best[row][other][2] < strength:
+                best[row][other] = other, way.value, strength
         for word, found in zip(words, best, strict=True):
-            self._matches[word] = [] if word in self.rules.function_words else [*found.values()]
+            self._matches[word] = () if word in self.rules.function_words else (*found.values(),)
 
     def _contradict(self, word: str, other: str) -> bool:
         levels = self.rules.levels
@@ -140,9 +176,7 @@ class WordMatcher:
             for ours, theirs in (pair, pair[::-1])
         )
 
-    def _by_rule(
-        self, words: Sequence[str], is_real: Sequence[bool]
-    ) -> Iterator[tuple[int, WordMatch]]:
+    def _by_rule(self, words: Sequence[str], is_real: Sequence[bool]) -> Iterator[_Guess]:
         rules, table, levels = self.rules, self.table, self.rules.levels
         guesses: dict[Way, list[Sequence[str]]] = {
             Way.FORM: list(map(rules.forms, words)),
@@ -161,13 +195,13 @@ class WordMatcher:
         for way, lists in guesses.items():
             ids = table.ids(list(chain.from_iterable(lists)))
             known = zip(owners_of(lists)[ids >= 0].tolist(), ids[ids >= 0].tolist(), strict=True)
-            yield from ((row, WordMatch(other, way, 1.0)) for row, other in known)
+            yield from ((row, other, way, 1.0) for row, other in known)
         rows, hashes, strengths = self.names.substitutes(words)
         found = zip(rows.tolist(), table.ids_of_hashes(hashes), strengths.tolist(), strict=True)
         for row, other, strength in found:
-            yield row, WordMatch(int(other), Way.SUBSTITUTE, (1 + strength) / 2)
+            yield row, int(other), Way.SUBSTITUTE, (1 + strength) / 2
 
-    def _by_meaning(self, words: Sequence[str]) -> Iterator[tuple[int, WordMatch]]:
+    def _by_meaning(self, words: Sequence[str]) -> Iterator[_Guess]:
         rows = [row for row, word in enumerate(words) if self._has_meaning(word)]
         if not (self.by_meaning and rows and len(self._compared[0])):
             return
@@ -177,7 +211,7 @@ class WordMatcher:
             near = np.flatnonzero(cosines >= _NEAR)
             near = near[best_of_each(near // len(ids), cosines.flat[near], _NEAREST_WORDS)]
             found = zip(some[near // len(ids)].tolist(), ids[near % len(ids)].tolist(), strict=True)
-            yield from ((row, WordMatch(other, Way.MEANING, 0.0)) for row, other in found)
+            yield from ((row, other, Way.MEANING, 0.0) for row, other in found)
 
     def _has_meaning(self, word: str) -> bool:
         is_grammar = self.rules.word_classes.get(word) == "grammar"
@@ -196,3 +230,10 @@ class WordMatcher:
         """For all words of the names. One that is too rare to be compared counts as telling."""
         _ = self._compared
         return np.nan_to_num(self._weights, nan=_TELLING)
+
+
+def _may_be_a_slip(word: str, other: str, is_known: bool) -> bool:
+    """ "Rigidity" is a word of the names, and so no slip for "frigidity"."""
+    if min(len(word), len(other)) < _SHORTEST_SLIP or word[0].isdigit():
+        return False
+    return is_slip(word, other) and not (is_known and word[0] != other[0])
