@@ -78,6 +78,11 @@ def evaluate(
         has_facts = any(map(has_gold_facts, docs))
         has_ids = any(gold_ids(s) is not None for d in docs for s in gold_spans(d, gold_key, None))
         if has_facts and not has_ids:
+            if not has_assertion(nlp):
+                raise ConnormError(
+                    f"{corpus} has statuses and no IDs, and {name} has no concept_assertion, "
+                    "so there is nothing to score."
+                )
             reads_raw_text = False
         elif not docs or any(listed_concepts(doc) is None for doc in docs):
             normalizer.spans_key = gold_key

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..terminology.conventions.clinical import stems_of
+from ..terminology.conventions.clinical import stem_key
 from ..terminology.conventions.shapes import PATH_STEP
 from .base import Choice, TermCoder
 
@@ -14,8 +14,8 @@ class Paths(TermCoder):
     """A name's last step is a name too, if only one candidate ends in it."""
 
     def revise(self, text: str, choices: Sequence[Choice]) -> tuple[list[Choice], bool] | None:
-        key = stems_of(text)
-        ending = [c for c in choices if stems_of(PATH_STEP.split(c.matched)[-1]) == key]
+        key = stem_key(text)
+        ending = [c for c in choices if stem_key(PATH_STEP.split(c.matched)[-1]) == key]
         if len(ending) != 1 or ending[0].probability >= _OF_A_LAST_STEP:
             return None
         others = (c for c in choices if c not in ending)

@@ -27,6 +27,7 @@ NORMAL = "normal"
 AFFIRMED = "affirmed"
 _SCOPED_AS = dict.fromkeys([NORMAL, RESOLVED, STOPPED], NEGATED)
 _SCOPED_AS |= dict.fromkeys([ALLERGY, PLANNED], HYPOTHETICAL)
+_ByPhrase = dict[tuple[str, ...], list[tuple[str, ...]]]
 LIST, ITEM, NEXT, OWNER = REACHES = ("list", "item", "next", "owner")
 _CUE_DIRECTIONS = ("forward", "backward", "both", "either", "sign", "answer", "inside")
 _DIRECTIONS = (*_CUE_DIRECTIONS, "end", "aside", "ignore")
@@ -70,7 +71,7 @@ class Cues:
 
     def __init__(self, grammar: Sequence[Row], tables: Sequence[Sequence[Row]]) -> None:
         self.lists = word_lists([grammar, *tables])
-        rules: dict[tuple[str, ...], list[Row]] = {}
+        rules: _ByPhrase = {}
         for table in tables:
             rules |= self._by_phrase(table)
         of_grammar = self._by_phrase(grammar)
@@ -79,7 +80,7 @@ class Cues:
         roles: dict[tuple[str, ...], frozenset[str]] = defaultdict(frozenset)
         for role, phrase in self._roles():
             roles[phrase] |= {role}
-        ending = {(sign,): [_ENDS_ALL] for sign in ";|•"}
+        ending: _ByPhrase = {(sign,): [_ENDS_ALL] for sign in ";|•"}
         # Tens of thousands of phrases share a few hundred meanings.
         meaning_of = cache(_meaning)
         meanings = {
@@ -100,7 +101,7 @@ class Cues:
     def listed(self, name: str) -> frozenset[str]:
         return listed(self.lists, name)
 
-    def _by_phrase(self, table: Sequence[Row]) -> dict[tuple[str, ...], list[Row]]:
+    def _by_phrase(self, table: Sequence[Row]) -> _ByPhrase:
         rules = defaultdict(list)
         for pattern, *rule in table:
             for text in () if _LIST_NAME.fullmatch(rule[0]) else expand(pattern, self.lists):

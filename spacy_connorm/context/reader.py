@@ -27,7 +27,7 @@ PADDING = 2
 _WINDOWS_PER_STEP, _NOTES_PER_STEP = 32, 128
 
 
-class Reading(NamedTuple):
+class NoteReading(NamedTuple):
     """What the network has made of one note.
 
     states: A row for each token.
@@ -52,7 +52,7 @@ class Reader:
     def __init__(self, network: ReaderNetwork) -> None:
         self.network = network
 
-    def read(self, texts: Sequence[Text]) -> list[Reading]:
+    def read(self, texts: Sequence[Text]) -> list[NoteReading]:
         """Each text keeps its reading, for the next component that asks."""
         for some in minibatch(
             [text for text in texts if self not in text.readings], _NOTES_PER_STEP
@@ -62,7 +62,7 @@ class Reader:
         return [text.readings[self] for text in texts]
 
     @torch.inference_mode()
-    def read_tokens(self, notes: Sequence[Tokens]) -> Iterator[Reading]:
+    def read_tokens(self, notes: Sequence[Tokens]) -> Iterator[NoteReading]:
         limit_threads_after_fork()
         words, spelled = numbered([tokens.words for tokens in notes])
         # The last row is that of the padding.
@@ -83,11 +83,11 @@ class Reader:
         for tokens, parts in zip(notes, outputs, strict=True):
             in_order = (parts[place] for place in sorted(parts))
             states, chances, keys = map(np.concatenate, zip(*in_order, strict=True))
-            yield Reading(tokens, states, chances, _tagged(chances), _tagged(keys))
+            yield NoteReading(tokens, states, chances, _tagged(chances), _tagged(keys))
 
     @torch.inference_mode()
     def statuses(
-        self, reading: Reading, spans: np.ndarray, flags: Sequence[Collection[str]]
+        self, reading: NoteReading, spans: np.ndarray, flags: Sequence[Collection[str]]
     ) -> tuple[np.ndarray, np.ndarray]:
         """For spans of tokens and the cues' flags: the statuses' logits, and that of history."""
         states = mean_states(torch.from_numpy(reading.states), spans)
@@ -95,7 +95,7 @@ class Reader:
         return (logits[:, :-1] / self.network.temperature).numpy(), logits[:, -1].numpy()
 
     @torch.inference_mode()
-    def attributes(self, reading: Reading, spans: np.ndarray) -> list[dict[str, Offsets]]:
+    def attributes(self, reading: NoteReading, spans: np.ndarray) -> list[dict[str, Offsets]]:
         """For each span of tokens, the likeliest attribute of each key that is likely its own."""
         found: list[dict[str, Offsets]] = [{} for _ in spans]
         pairs = near_pairs(spans, reading.mentions, reading.attributes, reading.tokens.sentences)

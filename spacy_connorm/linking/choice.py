@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..context.reader import Reading
+from ..context.reader import NoteReading
 from ..ranking.softmax import Features, Table
 from ..terminology import Terminology
 from ..terminology.presets import CLINICAL_TYPES, PROBLEM
@@ -34,7 +34,7 @@ class Entrant(NamedTuple):
 
 def with_readers_spans(
     spots: Sequence[Spot],
-    reading: Reading,
+    reading: NoteReading,
     note: Text,
     closed: np.ndarray,
     types: frozenset[str] | None,
@@ -53,7 +53,7 @@ def with_readers_spans(
     return sorted(joined)
 
 
-def vouched_for(spots: Sequence[Spot], reading: Reading, note: Text) -> Iterator[Spot]:
+def vouched_for(spots: Sequence[Spot], reading: NoteReading, note: Text) -> Iterator[Spot]:
     """A spelled name is as sure as the reader is that it is a mention, unless it is a problem.
 
     The shipped finder has learned only from problems, and doubts whatever else it meets.
@@ -76,7 +76,7 @@ def is_wrapped(spot: Spot, note: Text) -> bool:
 
 def choice_features(
     entrants: Sequence[Entrant],
-    reading: Reading,
+    reading: NoteReading,
     note: Text,
     searched: np.ndarray,
     terminology: Terminology,
@@ -142,7 +142,7 @@ def _add_rival(row: Features, own: Entrant, rival: Entrant, terminology: Termino
         row[name] = max(row.get(name, 0.0), 2 * strength)
 
 
-def _by_the_reader(spots: Sequence[Spot], reading: Reading) -> dict[str, np.ndarray]:
+def _by_the_reader(spots: Sequence[Spot], reading: NoteReading) -> dict[str, np.ndarray]:
     chances = np.vstack([reading.chances, np.eye(1, reading.chances.shape[1])])
     firsts, ends = reading.tokens.between([spot[:2] for spot in spots]).T
     totals = np.vstack([np.zeros_like(chances[:1], float), chances.cumsum(axis=0, dtype=float)])

@@ -13,7 +13,7 @@ from ..matching.candidates import Query
 from ..matching.spotting.types import clinical_conventions
 from ..mentions import Mention
 from ..ranking.ranker import types_of
-from ..ranking.shortlist import Evidence, Shortlist
+from ..ranking.shortlist import CandidateFacts, Shortlist
 from ..ranking.verdict import Option, Verdict, likeliest_first
 from ..terminology import NameKind
 from ..terminology.presets import DRUG, PROCEDURE, TEST
@@ -210,7 +210,7 @@ def _close_call(linker: Linker, doubt: _Doubt, supplied: Sequence[Option]) -> Cl
 
 def _evidence(
     doubt: _Doubt, options: Sequence[Option], supplied: Collection[Answer]
-) -> Iterator[Evidence]:
+) -> Iterator[CandidateFacts]:
     query, (counts, others) = doubt.query, doubt.usage
     conventions, total = clinical_conventions(query.dictionary), counts.total()
     above, first = query.dictionary.terminology.just_above, options[0].answer[0]
@@ -219,7 +219,7 @@ def _evidence(
     shared = *notes, query.types is not None, query.mention.text.isupper()
     for answer, probability, *_ in options:
         kind = conventions.clinical_type(answer[0]) if conventions else ""
-        yield Evidence(
+        yield CandidateFacts(
             math.log(max(probability, _LOWEST_PROBABILITY)),
             probability,
             *shared,
@@ -235,7 +235,9 @@ def _evidence(
             is_test=kind == TEST,
         )
     unlisted = doubt.verdict.unlisted
-    yield Evidence(math.log(max(unlisted, _LOWEST_PROBABILITY)), unlisted, *shared, is_none=True)
+    yield CandidateFacts(
+        math.log(max(unlisted, _LOWEST_PROBABILITY)), unlisted, *shared, is_none=True
+    )
 
 
 def _ranked(verdict: Verdict, call: CloseCall, gains: np.ndarray) -> Verdict:

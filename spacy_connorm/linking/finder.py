@@ -11,7 +11,7 @@ import numpy as np
 from ..index.dense.subword import SubwordEncoder
 from ..index.dictionary import Dictionary
 from ..index.view import View
-from ..matching.spotting.contenders import Choice, Contenders, choose, straddles_a_list
+from ..matching.spotting.contenders import Contenders, Winner, best_set, straddles_a_list
 from ..matching.spotting.evidence import Evidence
 from ..matching.spotting.filters import wanted_concepts
 from ..matching.spotting.names import NameCache
@@ -101,7 +101,7 @@ class Finder:
     def choice(self) -> ChoiceModel:
         return self.own_choice or ChoiceModel.shipped()
 
-    def choose(self, evidence: Evidence, bar: float) -> list[Choice]:
+    def choose(self, evidence: Evidence, bar: float) -> list[Winner]:
         """The best consistent set of the proposals that score at least `bar`."""
         model, dictionary = self.model, evidence.names.dictionary
         contenders, columns = contend(evidence, model.alone)
@@ -110,8 +110,8 @@ class Finder:
         logits = model.together.logits(Table.of_columns(columns))
         scores, items = _with_added_names(contenders, chance(logits)), contenders.items
         return [
-            Choice(items[row], scores.item(row), [(items[r], scores.item(r)) for r in rivals])
-            for row, rivals in choose(contenders.overlaps, scores, bar).items()
+            Winner(items[row], scores.item(row), [(items[r], scores.item(r)) for r in rivals])
+            for row, rivals in best_set(contenders.overlaps, scores, bar).items()
         ]
 
     def propose(

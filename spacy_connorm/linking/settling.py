@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..context.reader import Reading
+from ..context.reader import NoteReading
 from ..index.dictionary import Dictionary
 from ..mentions import Mention
 from ..terminology.presets import DRUG
@@ -55,7 +55,7 @@ def unread_of(dictionary: Dictionary, own_concepts: frozenset[str]) -> Unread:
 
 
 def words_in_doubt(
-    note: Text, reading: Reading, dictionary: Dictionary, unread: Unread
+    note: Text, reading: NoteReading, dictionary: Dictionary, unread: Unread
 ) -> np.ndarray:
     """A mask of the words near any that the reader is unsure of, or marks in a new wording."""
     breaks = note.words.breaks
@@ -99,7 +99,7 @@ def _standard_name(words: str, kind: str, linker: Linker) -> str:
     return known[words, kind]
 
 
-def _readers_doubts(note: Text, reading: Reading, dictionary: Dictionary) -> Iterator[Offsets]:
+def _readers_doubts(note: Text, reading: NoteReading, dictionary: Dictionary) -> Iterator[Offsets]:
     outside = reading.chances[:, 0]
     for token in np.flatnonzero((outside < _SURE) & (outside > 1 - _SURE)).tolist():
         yield reading.offsets((token, token + 1))

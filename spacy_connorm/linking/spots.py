@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..index.view import Hidden, View
-from ..matching.spotting.contenders import Choice, Pieces
+from ..matching.spotting.contenders import Pieces, Winner
 from ..matching.spotting.extents import end_of_order, with_bracket
 from ..matching.spotting.literal import longest_names
 from ..matching.spotting.passages import in_steps
@@ -76,7 +76,7 @@ def find_spots(
     return [sorted(s for s in own if not dictionary.is_no_mention(s.words)) for own in spots]
 
 
-def _spot(linker: Linker, choice: Choice, note: Text) -> Spot:
+def _spot(linker: Linker, choice: Winner, note: Text) -> Spot:
     _, name, pieces, label, is_literal, core = choice.contender
     text, start = note.plain, pieces[core][0]
     named = with_bracket(text, start, pieces[-1][1])

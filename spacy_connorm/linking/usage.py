@@ -25,7 +25,7 @@ COLUMNS = ("wording", "type", "name", "notes", "needs_note")
 _PRIOR_NOTES, _SURE_NOTES = 0.3, 1.0
 
 
-class Sense(NamedTuple):
+class UsedSense(NamedTuple):
     """What a wording meant in some notes. One that `needs_note` says nothing of a lone term."""
 
     type: str
@@ -49,11 +49,13 @@ NO_USAGE = Usage(Counter())
 
 
 @cache
-def _senses(rules: LanguageRules) -> dict[str, list[Sense]]:
+def _senses(rules: LanguageRules) -> dict[str, list[UsedSense]]:
     senses, path = defaultdict(list), rules.table(TABLE)
     for line in list(read_lines(path))[1:] if path else ():
         wording, kind, name, notes, needs_note = line.split("\t")
-        senses[_stems(wording, rules)].append(Sense(kind, name, int(notes), int(needs_note) > 0))
+        senses[_stems(wording, rules)].append(
+            UsedSense(kind, name, int(notes), int(needs_note) > 0)
+        )
     return dict(senses)
 
 

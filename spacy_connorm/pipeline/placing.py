@@ -3,14 +3,16 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ..linking.search import Linked
+from ..linking.spots import Spot
 from ..text import Text
+from ..text.edited import Offsets
 
 _BY_TOKEN = ("TAG", "POS", "MORPH", "LEMMA", "DEP")
 # spaCy walks the whole Doc for each split, so a long one gets only this many splits times tokens.
@@ -38,7 +40,7 @@ def as_written(spans: Iterable[Cover], note: Text) -> list[Cover]:
     return [Cover(*note.to_written(start, end), findings) for start, end, findings in spans]
 
 
-def covers(findings: Sequence[Linked], flags_of: FlagsOf) -> list[Cover]:
+def covers(findings: Sequence[Linked], flags_of: FlagsOf, note: Text) -> list[Cover]:
     """One span for findings that overlap, if they have the same flags."""
     groups = list(_overlapping(apart(findings)))
     joined = [finding for group in groups if len(group.findings) > 1 for finding in group.findings]
@@ -46,7 +48,7 @@ def covers(findings: Sequence[Linked], flags_of: FlagsOf) -> list[Cover]:
     found = []
     for group in groups:
         own = [next(flags) for _ in group.findings] if len(group.findings) > 1 else []
-        found += _parted(group.findings, own) if len(set(own)) > 1 else [group]
+        found += _parted(group.findings, own, note) if len(set(own)) > 1 else [group]
     return found
 
 
@@ -66,21 +68,31 @@ def _overlapping(spans: Iterable[Cover]) -> Iterator[Cover]:
     yield from [current] if current else ()
 
 
-def _parted(findings: Sequence[Linked], flags: Sequence[Hashable]) -> list[Cover]:
-    """The shortest keep their spans. A longer one shrinks to a piece clear of other flags."""
+def _parted(findings: Sequence[Linked], flags: Sequence[Hashable], note: Text) -> list[Cover]:
+    """The shortest keep their spans. A longer one shrinks until it is clear of other flags."""
     placed: dict[Hashable, list[Cover]] = defaultdict(list)
     for finding, own in sorted(
         zip(findings, flags, strict=True), key=lambda p: p[0].spot.end - p[0].spot.start
     ):
         others = [span for key, spans in placed.items() if key != own for span in spans]
-        for start, end in [
-            finding.spot[:2],
-            *(p for p in finding.spot.pieces[::-1] if p[0] >= finding.spot.start),
-        ]:
+        for start, end in _ever_smaller(finding.spot, note):
             if all(end <= other.start or other.end <= start for other in others):
                 placed[own].append(Cover(start, end, [finding]))
                 break
     return sorted((span for own in placed.values() for span in _overlapping(own)), key=_extent)
+
+
+def _ever_smaller(spot: Spot, note: Text) -> Iterator[Offsets]:
+    """A spot's extent, its pieces, and then each run of their words, the longest first."""
+    pieces = [piece for piece in spot.pieces[::-1] if piece[0] >= spot.start]
+    yield from [(spot.start, spot.end), *pieces]
+    words = note.words
+    runs = [
+        (words.starts.item(first), words.ends.item(last))
+        for low, high in zip(*words.between(pieces), strict=True)
+        for first, last in combinations_with_replacement(range(low, high), 2)
+    ]
+    yield from sorted(runs, key=lambda run: run[0] - run[1])
 
 
 def on_tokens(doc: Doc, spans: Sequence[Cover], may_overlap: bool) -> list[Cover]:

@@ -134,7 +134,7 @@ class ConceptSpotter(Pipe):
             spans = (
                 apart(linked)
                 if spans_key
-                else covers(linked, partial(self._flags, note, normalizer))
+                else covers(linked, partial(self._flags, note, normalizer), note)
             )
             spans = as_written(spans, note)
             unlinked = as_written(apart([finding for finding in own if finding.is_unlinked]), note)

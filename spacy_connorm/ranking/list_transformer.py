@@ -20,7 +20,7 @@ from ..mentions import Mention
 from ..models import ranker, subword
 from ..models.ranker import AROUND, WORDS_AROUND, Inputs, RankerNetwork
 from ..models.transformer import limit_threads_after_fork
-from .shortlist import Evidence, Shortlist
+from .shortlist import CandidateFacts, Shortlist
 
 NAME = "connorm-list-transformer"
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[:;.]")
@@ -47,7 +47,7 @@ def forget_weights(model: Model) -> None:
 def _new_network() -> RankerNetwork:
     # The first weights would draw from the user's random numbers.
     with torch.random.fork_rng(devices=[]):
-        return RankerNetwork(_VECTOR_WIDTH, len(Evidence._fields) + _OF_WORDS)
+        return RankerNetwork(_VECTOR_WIDTH, len(CandidateFacts._fields) + _OF_WORDS)
 
 
 def _to_bytes(network: RankerNetwork) -> bytes:
@@ -79,7 +79,7 @@ def _arrays(lists: Sequence[Shortlist], encoder: SubwordEncoder) -> list[np.ndar
     texts = [list(_with_roles(own.mention)) for own in lists]
     words, roles = np.zeros((2, len(lists), max(1, *map(len, texts))), np.int64)
     size = max(len(own.evidence) for own in lists)
-    evidence = np.zeros((len(lists), size, len(Evidence._fields) + _OF_WORDS), np.float32)
+    evidence = np.zeros((len(lists), size, len(CandidateFacts._fields) + _OF_WORDS), np.float32)
     bags: list[Sequence[str]] = []
     for at, (own, text) in enumerate(zip(lists, texts, strict=True)):
         words[at, : len(text)] = [numbers[word] for word, _ in text]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..mentions import Mention
 
 
-class Evidence(NamedTuple):
+class CandidateFacts(NamedTuple):
     """What the passes know of a candidate, or of "none of these".
 
     notes, share: In how many notes the wording had this meaning, as a logarithm and as a share.
@@ -45,7 +45,7 @@ class Shortlist(NamedTuple):
     mention: Mention
     names: Sequence[tuple[str, ...]]
     types: Sequence[frozenset[int]]
-    evidence: Sequence[Evidence] = ()
+    evidence: Sequence[CandidateFacts] = ()
 
     @property
     def priors(self) -> list[float]:

@@ -42,8 +42,8 @@ class Words(NamedTuple):
 
     def between(self, extents: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
         """For each pair of offsets, the first word that it touches and the one after the last."""
-        starts, ends = np.array(extents, int).reshape(-1, 2).T
-        return self.ends.searchsorted(starts, "right"), self.starts.searchsorted(ends)
+        pairs = np.array(extents, int).reshape(-1, 2)
+        return self.ends.searchsorted(pairs[:, 0], "right"), self.starts.searchsorted(pairs[:, 1])
 
 
 def read_words(text: str, sentences: Sequence[Sentence], rules: LanguageRules) -> Words:

@@ -11,7 +11,7 @@ from ..index.records import Answer
 from ..index.view import NOTHING_HIDDEN, Hidden, View
 from ..linking.finder import FinderModel, contend, keys_of
 from ..linking.linker import Linker
-from ..matching.spotting.contenders import Contenders, Pieces, choose
+from ..matching.spotting.contenders import Contenders, Pieces, best_set
 from ..matching.spotting.evidence import Evidence
 from ..matching.spotting.passages import in_steps
 from ..matching.spotting.surroundings import Columns
@@ -129,7 +129,7 @@ class FinderData:
         found, excused = defaultdict[int, set[int]](set), defaultdict[int, set[int]](set)
         for own, scores in zip(rounds, logits, strict=True):
             chances = chance(scores)
-            for row in choose(own.contenders.overlaps, chances, bar):
+            for row in best_set(own.contenders.overlaps, chances, bar):
                 answer = own.contenders.items[row].name.answer
                 (excused if own.labels[row] == UNKNOWN else found)[own.texts[row]].update(answer)
         counts = []

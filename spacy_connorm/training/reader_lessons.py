@@ -22,7 +22,7 @@ _OTHER_LABELS = dict.fromkeys(["disease", "disorder", "condition", "finding", "s
 _OTHER_LABELS |= {"medication": "drug", "lab": "test"}
 
 
-class Labelled(NamedTuple):
+class AnnotatedMention(NamedTuple):
     """An annotated mention, with the offsets of the Doc."""
 
     extent: Offsets
@@ -47,7 +47,7 @@ class ReaderLesson(NamedTuple):
     owned: np.ndarray
 
 
-def lesson_of(text: Text, labelled: Sequence[Labelled], rules: CueRules) -> ReaderLesson:
+def lesson_of(text: Text, labelled: Sequence[AnnotatedMention], rules: CueRules) -> ReaderLesson:
     tokens, labelled = Tokens.of(text), sorted(labelled, key=lambda own: own.extent)
     extents = [text.from_written(*own.extent) for own in labelled]
     kinds = [

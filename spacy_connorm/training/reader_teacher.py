@@ -15,7 +15,7 @@ from ..text import Text
 from ..text.shorthand import Shorthand
 from ..util.arrays import hash_string
 from .documents import is_held_out
-from .reader_lessons import Labelled, ReaderLesson, lesson_of
+from .reader_lessons import AnnotatedMention, ReaderLesson, lesson_of
 from .reader_training import ReaderTraining
 
 GetSpans = Callable[[Doc], list[Span]]
@@ -45,7 +45,7 @@ class ReaderTeacher:
             return []
         text, facts = doc.text, gold_facts(doc)
         extents = [((span.start_char, span.end_char), span.label_) for span in get_spans(doc)]
-        labelled = [Labelled(extent, label, facts[extent]) for extent, label in extents]
+        labelled = [AnnotatedMention(extent, label, facts[extent]) for extent, label in extents]
         key = hash_string(repr((text, labelled)))
         if key not in self._lessons and text.strip():
             held_out = is_held_out(text, self._held_out_share)
@@ -69,7 +69,7 @@ class ReaderTeacher:
         if self._training:
             self._tables.reader = self._training.reader()
 
-    def _lesson(self, written: str, labelled: Sequence[Labelled]) -> ReaderLesson:
+    def _lesson(self, written: str, labelled: Sequence[AnnotatedMention]) -> ReaderLesson:
         tables = self._tables
         text = Text(written, tables.layout, Shorthand(None, tables.rules))
         return lesson_of(text, labelled, tables.cue_rules)

@@ -21,7 +21,7 @@ F1,Fever,problem,,
 M1,Aspirin,drug,,
 """
 NOTES = """note_id,mrn,text
-1,P1,"Has CHF. Denies fever."
+1,P1,"Known CHF. Denies fever."
 2,P1,Has asthma. On aspirin.
 3,P_2,No heart failure. Mother has asthma.
 4,P3,History of left heart failure. Possible asthma. Call if fever.

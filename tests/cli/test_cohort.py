@@ -44,11 +44,11 @@ def test_who_is_in_the_cohort(on_ward, arguments, expected):
 def test_it_says_what_it_took_the_name_for_and_shows_the_evidence(on_ward, tmp_path):
     out = on_ward("cohort", *BY_PATIENT, "--concept", "CHF", "--exclude", "A1").out
     assert '"CHF" is taken for H1 Heart failure (score' in out and "with 1 descendant\n" in out
-    assert "History of left heart failure." in out and "Has CHF" not in out
+    assert "History of left heart failure." in out and "Known CHF" not in out
     assert "In the cohort: 1 of 4 patients. Excluded: 1." in out
     assert on_ward("cohort", *BY_PATIENT, "--concept", "H1", "-o", tmp_path / "c.xlsx").ok
     first = pandas.read_excel(tmp_path / "c.xlsx").iloc[0]
-    assert list(first) == ["P1", "H1", "Heart failure", 1, 1, "Has CHF."]
+    assert list(first) == ["P1", "H1", "Heart failure", 1, 1, "Known CHF."]
 
 
 def test_a_name_without_descendants_is_shown_with_its_parent(on_ward):

@@ -71,3 +71,12 @@ def test_statuses_without_ids_are_converted_and_scored(connorm, clinic, tmp_path
     assert "Status and attributes" in connorm("evaluate", clinic, gold, "-o", scores).out
     facts = json.loads(scores.read_text())["facts"]
     assert (facts["found_f"], facts["status"]) == (1, 1)
+
+
+def test_statuses_alone_need_a_pipeline_that_gives_statuses(connorm, terms, tmp_path):
+    pipeline(terms).to_disk(tmp_path / "links")
+    write(tmp_path / "1.txt", "No gout.")
+    marks = write(tmp_path / "1.ann", "T1\tproblem 3 7\tgout\nA1\tNegated T1\n")
+    assert connorm("convert", marks, tmp_path / "gold.spacy").ok
+    result = connorm("evaluate", tmp_path / "links", tmp_path / "gold.spacy")
+    assert "has no concept_assertion" in result.error

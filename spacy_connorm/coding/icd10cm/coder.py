@@ -13,7 +13,7 @@ from ...lang.en import icd10cm as english
 from ...terminology.concept import NameKind
 from ...terminology.store import Terminology
 from .entries import Entry, entries_of
-from .lookup import Name, NameLookup, Said
+from .lookup import CodedName, NameLookup, Said
 from .ranges import is_in
 from .tabular import Step, Tabular
 from .words import DENIED, Phrase, is_modifier, word_class, words
@@ -278,7 +278,7 @@ def _opposites() -> dict[str, frozenset[str]]:
     return opposites
 
 
-def _names_to_look_up(terminology: Terminology) -> Iterator[Name]:
+def _names_to_look_up(terminology: Terminology) -> Iterator[CodedName]:
     """Not the chapters and blocks, nor the titles that only add a seventh character."""
     names, offsets = list(terminology.names), terminology.name_offsets.tolist()
     kinds, edges = terminology.name_kinds.tolist(), terminology.concept_parents
@@ -297,4 +297,4 @@ def _names_to_look_up(terminology: Terminology) -> Iterator[Name]:
                 if (code, names[at]) in common
                 else _OF_A_RELATED_NAME * is_related
             )
-            yield Name(row, code, names[at], doubt, is_related)
+            yield CodedName(row, code, names[at], doubt, is_related)

@@ -56,7 +56,7 @@ class Said:
         return [word for at, word in enumerate(self.words) if not positions >> at & 1]
 
 
-class Name(NamedTuple):
+class CodedName(NamedTuple):
     """A name of a concept that has this code, and the doubt that its source deserves."""
 
     concept: int
@@ -77,14 +77,14 @@ class Name(NamedTuple):
 class NameLookup:
     """Names are grouped by the words that they open with, and read in full when those are said."""
 
-    def __init__(self, names: Iterable[Name]) -> None:
-        by_opening: dict[str, list[Name]] = defaultdict(list)
+    def __init__(self, names: Iterable[CodedName]) -> None:
+        by_opening: dict[str, list[CodedName]] = defaultdict(list)
         for name in names:
             by_opening[opening(name.text)].append(name)
         own = (text for text, group in by_opening.items() if not group[0].is_literal)
         parts = {match[1] for match in map(english.BODY_PART.search, own) if match}
         self.body_parts = frozenset(chain.from_iterable(map(words, parts)))
-        self._groups: dict[frozenset[str], list[Name]] = defaultdict(list)
+        self._groups: dict[frozenset[str], list[CodedName]] = defaultdict(list)
         for text, group in by_opening.items():
             if needed := needed_by(text):
                 self._groups[needed] += group

@@ -38,7 +38,7 @@ class Contender(NamedTuple):
     core: int
 
 
-class Choice(NamedTuple):
+class Winner(NamedTuple):
     """A chosen contender, its probability, and those of its rivals for the same words."""
 
     contender: Contender
@@ -247,7 +247,7 @@ def straddles_a_list(evidence: Evidence, chances: np.ndarray) -> np.ndarray:
     return crosses & is_taken & goes_on
 
 
-def choose(overlaps: Overlaps, scores: np.ndarray, bar: float) -> dict[int, list[int]]:
+def best_set(overlaps: Overlaps, scores: np.ndarray, bar: float) -> dict[int, list[int]]:
     """The best set that is consistent, each with the contenders that it excludes."""
     is_excluding = overlaps.excludes
     excluded = Ragged.group(overlaps.rows[is_excluding], overlaps.others[is_excluding], len(scores))

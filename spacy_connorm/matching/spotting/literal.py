@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .contenders import Choice, Contenders, choose
+from .contenders import Contenders, Winner, best_set
 from .evidence import Evidence
 from .surroundings import none_of
 from .words import CLASSES
@@ -18,7 +18,7 @@ _BREAKS = ("across_colon", "across_clause", "across_sentence")
 _NEIGHBOURS = ("before_weight", "after_weight", "before_comma", "after_comma")
 
 
-def longest_names(evidence: Evidence) -> list[Choice]:
+def longest_names(evidence: Evidence) -> list[Winner]:
     """A name may be in its plural, in shorthand, misspelt, or turned round by "of" or "in"."""
     columns = evidence.columns
     # Only as a whole item is "failure, renal" one name.
@@ -39,4 +39,4 @@ def longest_names(evidence: Evidence) -> list[Choice]:
     sizes = np.diff(contenders.used.offsets) + evidence.is_literal[contenders.rows] / 2
     sizes *= np.array([bool(item.name.answer) for item in contenders.items], bool)
     overlaps = contenders.overlaps._replace(is_same=np.ones_like(contenders.overlaps.is_same))
-    return [Choice(contenders.items[row], 1.0, ()) for row in choose(overlaps, sizes, 1)]
+    return [Winner(contenders.items[row], 1.0, ()) for row in best_set(overlaps, sizes, 1)]

@@ -8,7 +8,7 @@ from ...util.cache import fingerprint
 from ...util.progress import progress
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from ..conventions.clinical import stems_of, vague_keys
+from ..conventions.clinical import stem_key, vague_keys
 from ..conventions.hpo import PHENOTYPES
 from ..presets import CLINICAL, PROBLEM
 from ..readers.obo import read_obo
@@ -34,7 +34,7 @@ def clinical_terminology(hpo_path: Path) -> Terminology:
     for cui, row in zip(hpo.alt_ids, hpo.alt_id_concepts.tolist(), strict=True):
         builder.redirect(cui, hpo.ids[row])
     names = {name for own in (*phenotypes, *facts) for name in (*own.names, *own.loose)}
-    keys = dict(zip(names, map(stems_of, names), strict=True))
+    keys = dict(zip(names, map(stem_key, names), strict=True))
     owners = _claims(phenotypes, keys) | _claims(facts, keys)
     preferred: dict[str, str] = {}
     for own in progress([*phenotypes, *facts], "Assembling clinical", "concepts"):

@@ -8,7 +8,7 @@ from ...errors import ConnormError
 from ...lang import ENGLISH
 from ..builder import TerminologyBuilder
 from ..concept import NameKind
-from ..conventions.clinical import stems_of, vague_keys
+from ..conventions.clinical import stem_key, vague_keys
 from ..presets import CLINICAL, TEST, clinical_types
 from ..store import Terminology
 from ..subsets import copy_into
@@ -47,7 +47,7 @@ def with_clinical_preset(whole: Terminology, built_in: Terminology) -> Terminolo
 
 
 def _is_vague(name: str) -> bool:
-    return name.count(" ") < 4 and stems_of(name) in vague_keys()
+    return name.count(" ") < 4 and stem_key(name) in vague_keys()
 
 
 def _types_by_name(built_in: Terminology) -> dict[str, str]:

@@ -50,8 +50,8 @@ class Clinical(Conventions):
 def vague_keys() -> frozenset[str]:
     """The stems of the names that are never looked for in raw text."""
     names = (line for line in read_lines(VAGUE_TERMS) if not line.startswith("#"))
-    return frozenset(map(stems_of, names))
+    return frozenset(map(stem_key, names))
 
 
-def stems_of(name: str) -> str:
+def stem_key(name: str) -> str:
     return " ".join(ENGLISH.stems(ENGLISH.fold(name)))
