@@ -17,6 +17,7 @@ from spacy_connorm.linking.usage import COLUMNS, TABLE
 from spacy_connorm.training.documents import is_held_out
 
 MOST_WORDS = 4
+TRANSLATED = "codiesp-"
 # A wording that is negated this often may be a denial itself, as "afebrile" is.
 DENYING = 0.6
 COORDINATED = re.compile(r"\s*(?:,|/|and\b|or\b)[^.;\n]{0,60}", re.IGNORECASE)
@@ -49,6 +50,10 @@ def counted(notes):
     return uses, negated
 
 
+def shares_a_word(wording, _, name):
+    return bool(words_of(wording) & words_of(name))
+
+
 def main(data: Path):
     notes = [
         note
@@ -56,6 +61,9 @@ def main(data: Path):
         if not is_held_out(note.text, HELD_OUT_SHARE)
     ]
     uses, negated = counted(notes)
+    # Machine translation garbles words, and the labels give what was meant.
+    native, _ = counted(note for note in notes if not note.id.startswith(TRANSLATED))
+    uses = {use: count for use, count in uses.items() if use in native or shares_a_word(*use)}
     lines = ["\t".join(COLUMNS)]
     for (wording, kind, name), count in sorted(uses.items()):
         denies = negated[wording, kind, name] >= DENYING * count
