@@ -17,13 +17,13 @@ def test_a_removed_concept_of_ones_own_leaves_nothing_for_the_next_with_its_id(n
     component = normalizer(nlp)
     component.add_concept("L007", ["Zebra fever", "ward fever"], parents="D12")
     component.add_concept("L008", ["Striped zebra fever"], parents="L007")
-    component.add_names("L007", ["stripes"])
+    component.add_names("L007", ["wobbles"])
     component.correct({"the jitters": ["L007"]})
     component.add_mentions([marked(nlp, "[horse flu]", ["L007"])])
     component.remove_names("L007", ["ward fever"])
     component.remove_concepts("L007")
     component.set_terminology(release)
-    assert [link(nlp, text).cui for text in ("stripes", "the jitters", "horse flu")] == [None] * 3
+    assert [link(nlp, text).cui for text in ("wobbles", "the jitters", "horse flu")] == [None] * 3
     assert link(nlp, "ward fever").cui == "L007"
     assert component.terminology["L008"].parents == ["D12"]
 

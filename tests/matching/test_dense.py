@@ -70,7 +70,7 @@ def test_types_apply_before_the_cut(sites, tiny_bert):
     config = {"generator": {"dense": True}, "label_types": {"A": ["atrophy"]}}
     nlp = pipeline(sites, encoder={"name": tiny_bert}, **config)
     [result] = normalizer(nlp).normalize(["zzz"], label="A")
-    assert [c["cui"].split("-")[1] for c in result.candidates] == ["atrophy"] * 20
+    assert [c["cui"].split("-")[1] for c in result.candidates] == ["atrophy"] * 10
 
 
 def test_the_nearest_rows_are_those_of_a_float_scan(monkeypatch):

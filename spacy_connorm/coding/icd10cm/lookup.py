@@ -27,6 +27,7 @@ class Said:
         others = matcher.forms_of([word.removeprefix(DENIED) for word in said], _LEAST_OF_A_FORM)
         for position, (word, forms) in enumerate(zip(said, others, strict=True)):
             mark = DENIED * word.startswith(DENIED)
+            forms = [] if word in word_class("coded only as written") else forms
             for form in (word, *(mark + own for own in forms)):
                 self.positions[form] = self.positions.get(form, 0) | 1 << position
         self.literal = frozenset(self.positions)
