@@ -27,7 +27,7 @@ _UNLABELLED_HEADS = (
 )
 # Chosen on dev data: how sure the reader must be of a token, and how many words around a doubt
 # are searched.
-_SURE, _REACH = 0.8, 2
+_SURE, _REACH = 0.6, 1
 
 
 class Unread(NamedTuple):
