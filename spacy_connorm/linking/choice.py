@@ -140,6 +140,8 @@ def _add_rival(row: Features, own: Entrant, rival: Entrant, terminology: Termino
     strength = rival.link.score * (rival.spot.score or 1.0)
     for name in (f"rival_{relation}", f"rival_{relation}_{size}"):
         row[name] = max(row.get(name, 0.0), 2 * strength)
+    if size == "shorter" and relation == "other":
+        row["other_concepts_inside"] = row.get("other_concepts_inside", 0.0) + 2 * strength
 
 
 def _by_the_reader(spots: Sequence[Spot], reading: NoteReading) -> dict[str, np.ndarray]:

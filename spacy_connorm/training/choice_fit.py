@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from spacy.util import minibatch
 
+from ..index.records import Answer
 from ..linking.choice import Entrant, choose
 from ..linking.search import NoteSearch
+from ..linking.spots import Spot
 from ..ranking.choice_model import ChoiceModel
 from ..ranking.network import Network, Schedule, fit_network
 from ..ranking.softmax import Table
@@ -73,4 +75,16 @@ def _label(entrant: Entrant, text: RawText, search: NoteSearch) -> int:
         for pieces, gold in text.mentions
         if any(start < spot.end and spot.start < end for start, end in pieces)
     ]
+    if _swallows_another(spot, answer, text):
+        return 0
     return 1 if answer in golds else UNKNOWN if None in golds else 0
+
+
+def _swallows_another(spot: Spot, answer: Answer, text: RawText) -> bool:
+    """A reader's span over "CKD anemia" would lose one of the two, whichever it links to."""
+    inside = {
+        pieces
+        for pieces, _ in text.mentions
+        if spot.start <= pieces[0][0] and pieces[-1][1] <= spot.end
+    }
+    return not spot.score and len(inside) > len(answer)
