@@ -139,6 +139,23 @@ def test_the_search_around_a_doubt_cuts_no_mention_in_two(nlp):
         assert [ent.text for ent in nlp(text).ents] == ["pacemaker", "T2DM", "chest pain"]
 
 
+def test_most_items_of_lists_without_commas_are_found(nlp):
+    lists = [
+        ("PMH:", "HTN pacemaker T2DM CKD"),
+        ("PMH:", "hypertension diabetes asthma gout"),
+        ("PMH:", "CKD anemia OSA obesity"),
+        ("hx", "COPD CHF AF"),
+        ("denies", "nausea vomiting diarrhea"),
+        ("meds", "aspirin lisinopril metformin atorvastatin"),
+    ]
+    found = [
+        word in [ent.text for ent in nlp(f"{opening} {items}").ents]
+        for opening, items in lists
+        for word in items.split()
+    ]
+    assert sum(found) >= 0.75 * len(found)
+
+
 def test_what_the_reader_has_no_labels_for_is_found(nlp):
     doc = nlp("She is DNR and uses a wheelchair. She is pregnant. Has a pacemaker.")
     assert [ent.text for ent in doc.ents] == ["DNR", "wheelchair", "pregnant", "pacemaker"]

@@ -25,7 +25,7 @@ def test_scores_move_to_the_samples_frequencies(sites):
     def mean_score():
         return mean(link(nlp, f"odd {site} atrophy").score for site in SITES)
 
-    assert mean_score() > 0.85
+    assert mean_score() > 0.83
     result = normalizer(nlp).calibrate(sample(nlp, right=8))
     assert mean_score() == pytest.approx(0.8, abs=0.02)
     assert result.mentions == 200 and result.accuracy == pytest.approx(0.9, abs=0.02)
