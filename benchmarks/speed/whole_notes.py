@@ -13,6 +13,7 @@ import os
 import subprocess
 import sys
 from collections import deque
+from importlib import import_module
 from pathlib import Path
 from statistics import median
 from time import process_time
@@ -69,6 +70,9 @@ def linked(nlp, texts, through):
 
 @app.command(hidden=True)
 def once(data: Path, title: str, through: str = ""):
+    if through == "connorm link":
+        # The command spares the cycle collector the libraries' objects, when it is imported.
+        import_module("spacy_connorm.cli")
     nlp, texts = ready_pipeline(title), read_notes(data)
     if not through:
         print(json.dumps(seconds_of_each(nlp, texts)))
