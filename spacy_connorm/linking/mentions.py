@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..context import Assessor
+from ..context.tables import ContextTables
 from ..mentions import Mention, Place, read_mention
 from ..text import Text
 from ..text.abbreviations import Abbreviations
@@ -15,7 +15,7 @@ class MentionMaker(NamedTuple):
     """Gives each mention as much of its note as the linker reads."""
 
     linker: Linker
-    assessor: Assessor
+    tables: ContextTables
     expands_abbreviations: bool
 
     def at(
@@ -30,5 +30,5 @@ class MentionMaker(NamedTuple):
         context = self.linker.context_size
         mentions = [read_mention(text, place, abbreviations, context) for place in places]
         if mentions and self.linker.note_coder:
-            return settings_of(text, mentions, extents, self.assessor)
+            return settings_of(text, mentions, extents, self.tables.assessor)
         return mentions

@@ -370,7 +370,7 @@ class ConceptNormalizer(SavedAsState, TrainablePipe):
 
     @property
     def _mention_maker(self) -> MentionMaker:
-        return MentionMaker(self.linker, tables_of(self._home).assessor, self.expand_abbreviations)
+        return MentionMaker(self.linker, tables_of(self._home), self.expand_abbreviations)
 
     def gold(self, doc: Doc, with_overlaps: bool = False) -> GoldDocument:
         """Training also takes the mentions that `doc.ents` had no room for."""
