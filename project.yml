@@ -93,9 +93,10 @@ commands:
     script:
       - "python scripts/count_usage.py '${vars.data}'"
       - "python scripts/prepare_corpus.py notes '${vars.data}' corpus/notes"
+      - "python scripts/prepare_corpus.py notes_and_non_terms '${vars.data}' corpus/ranker"
       - >-
         python -m spacy train configs/ranker.cfg --output training/ranker
-        --paths.train corpus/notes/train.spacy --paths.dev corpus/notes/dev.spacy
+        --paths.train corpus/ranker/train.spacy --paths.dev corpus/notes/dev.spacy
       - "python scripts/ship_ranker.py training/ranker/model-last"
       - "python scripts/fit_choice.py corpus/notes/train.spacy"
     no_skip: true

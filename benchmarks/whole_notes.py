@@ -32,6 +32,7 @@ from spacy_connorm.pipeline.loading import find_normalizer, load_pipeline, new_p
 
 sys.path.append(str(Path(__file__).parent.parent / "scripts"))
 from labelled_notes import StandardNames, real_notes  # noqa: E402
+from non_terms import written_non_terms  # noqa: E402
 
 app = typer.Typer()
 # The labels lack what stands under these, so such findings are left out.
@@ -167,6 +168,25 @@ def given(data: Path, pipeline: Path | None = None):
         f"Of {sizes.sum():,} spans, {after:.1f}% are right, and {before:.1f}% without the ranker."
     )
     print(f"It adds {after - before:.1f} points, with a 95% interval of {low:.1f} to {high:.1f}.")
+
+
+@app.command()
+def alone(data: Path, pipeline: Path | None = None):
+    """Link each labelled wording once without its note, and then strings that are no terms."""
+    normalizer = find_normalizer(open_pipeline(pipeline))
+    names = StandardNames(normalizer.terminology)
+    golds = {
+        note.text[label.start : label.end].lower(): answers
+        for note in real_notes(data, "dev")
+        for label in note.labels
+        if (answers := names.answers(label.name))
+    }
+    pairs = zip(normalizer.normalize(list(golds)), golds.values(), strict=True)
+    right = np.mean([frozenset(link.cuis) in gold for link, gold in pairs])
+    print(f"Of {len(golds):,} wordings, {100 * right:.1f}% are right.")
+    links = normalizer.normalize(written_non_terms("held-out"))
+    linked = np.mean([bool(link.cuis) for link in links])
+    print(f"Of {len(links)} strings that are no terms, {100 * linked:.1f}% get a link.")
 
 
 def stated(nlp, texts):

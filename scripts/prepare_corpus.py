@@ -11,6 +11,8 @@ import spacy
 import typer
 from labelled_notes import StandardNames, invented_notes, real_notes
 from neutral_notes import neutral_notes
+from non_terms import unlabelled_fragments, written_non_terms
+from run_on_lists import run_on_lists
 from weasel.util import download_file
 
 from spacy_connorm import ConnormError, load_terminology
@@ -178,9 +180,17 @@ def medmentions(job):
 
 def notes(job):
     # The invented texts are short, and hold most of the rare statuses.
-    real = real_notes(job.data, "train")
-    train = [*real, *invented_notes() * 2, *neutral_notes(real)]
+    real, invented = real_notes(job.data, "train"), invented_notes()
+    train = [*real, *invented * 2, *neutral_notes(real), *run_on_lists([*real, *invented])]
     return with_concepts({"train": train, "dev": real_notes(job.data, "dev")})
+
+
+def notes_and_non_terms(job):
+    """For the shipped ranker, which is also asked about lone strings that are no terms."""
+    terminology, splits = notes(job)
+    texts = [*written_non_terms("train"), *unlabelled_fragments(real_notes(job.data, "train"))]
+    non_terms = [AnnotatedText.phrase(text, ()) for text in dict.fromkeys(texts)]
+    return terminology, splits | {"train": [*non_terms, *splits["train"]]}
 
 
 def notes_for_papers(job):
@@ -224,6 +234,7 @@ CORPORA = {
     "twadr": lambda job: social_media(job, "twadr-l", "TwADR-L"),
     "medmentions": medmentions,
     "notes": notes,
+    "notes_and_non_terms": notes_and_non_terms,
     "real_notes": notes_for_papers,
     "mcn": lambda job: licensed(
         job, "mcn", sources=sources(job, "RXNORM"), synonym_sources="level0"

@@ -53,7 +53,7 @@ def examples_of(
             if golds[row] in answers:
                 examples.append((shortlist, answers.index(golds[row])))
             # Without its note, a term cannot be expected to reach a gold that the note supplied.
-            elif shortlist.mention.context() or not is_counted:
+            elif shortlist.mention.context() or not (is_counted and golds[row]):
                 examples.append((shortlist, len(answers)))
     return examples
 
