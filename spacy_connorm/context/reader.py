@@ -24,7 +24,7 @@ from .tokens import Tokens, vector_width, word_vectors
 _WINDOW, _MARGIN, _ROUNDED = 224, 16, 32
 # The empty tokens around a text.
 PADDING = 2
-_WINDOWS_PER_STEP, _NOTES_PER_STEP = 32, 128
+_WINDOWS_PER_STEP, _NOTES_PER_STEP = 16, 128
 
 
 class NoteReading(NamedTuple):

@@ -15,6 +15,7 @@ from ..ranking.softmax import Features, Table
 from ..terminology import Terminology
 from ..terminology.presets import CLINICAL_TYPES, PROBLEM
 from ..text import Text
+from ..text.edited import Offsets
 from .result import Link
 from .spots import Spot
 
@@ -30,6 +31,14 @@ class Entrant(NamedTuple):
 
     spot: Spot
     link: Link
+
+
+def closed_offsets(note: Text, taken: Sequence[Offsets]) -> np.ndarray:
+    """A mask of the characters that hold no new mention: headings, and earlier entities."""
+    closed = np.zeros(len(note.plain), bool)
+    for start, end in (*note.titles, *taken):
+        closed[start:end] = True
+    return closed
 
 
 def with_readers_spans(

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
-
-import numpy as np
 
 from ..context.reader import Reader
 from ..text import Text
 from ..text.edited import Offsets
-from .choice import with_readers_spans
+from .choice import closed_offsets, with_readers_spans
 from .coding import is_codable
 from .linker import Linker
 from .spots import Spot
@@ -31,9 +28,7 @@ def coded_spots(
     """The finder's spots and the reader's spans. Of those that overlap, the longest with a code."""
     readings, results = reader.read(notes) if reader else (), []
     for number, note in enumerate(notes):
-        closed = np.zeros(len(note.plain), bool)
-        for start, end in chain(note.titles, taken[number]):
-            closed[start:end] = True
+        closed = closed_offsets(note, taken[number])
         written = (_as_written(spot, note) for spot in spots[number])
         found = [spot for spot in written if is_codable(linker, spot.words)]
         if readings:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
-import numpy as np
-
 from ..context.reader import Reader
 from ..index.view import Hidden
 from ..matching.spotting.types import clinical_conventions, clinical_type
@@ -14,7 +12,15 @@ from ..ranking.softmax import Table
 from ..text import Text
 from ..text.edited import Offsets
 from .cache import Cache
-from .choice import Entrant, choice_features, choose, is_wrapped, vouched_for, with_readers_spans
+from .choice import (
+    Entrant,
+    choice_features,
+    choose,
+    closed_offsets,
+    is_wrapped,
+    vouched_for,
+    with_readers_spans,
+)
 from .coded_spots import coded_spots
 from .linker import Linker
 from .mentions import MentionMaker
@@ -120,9 +126,7 @@ class NoteSearch:
         ]
         spots = find_spots(self.linker, notes, taken, self.types, _LOWEST_ENTRANT, hidden, searched)
         for number, (note, reading) in enumerate(zip(notes, readings, strict=True)):
-            closed = np.zeros(len(note.plain), bool)
-            for start, end in chain(note.titles, taken[number]):
-                closed[start:end] = True
+            closed = closed_offsets(note, taken[number])
             own = with_readers_spans(spots[number], reading, note, closed, self.types)
             own = [spot for spot in own if not dictionary.is_no_mention(spot.words)]
             joined.append([by_its_name(spot, note, self.linker) for spot in own])

@@ -43,7 +43,7 @@ from ..training.subword_tuning import SubwordTuning
 from ..training.trainer import Trainer
 from ..util.storage import SavedAsState, State, read_state
 from .handover import handed_over, write_links
-from .shared import components, release_text, tables_of, text_of
+from .shared import components, in_batches, release_text, tables_of, text_of
 
 logger = logging.getLogger("spacy_connorm")
 
@@ -183,6 +183,11 @@ class ConceptNormalizer(SavedAsState, TrainablePipe):
             self.threshold = None
             self.linker.finder.least_score = result.threshold if precision else 0.0
         return result
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        return in_batches(
+            self, lambda docs: self.set_annotations(docs, self.predict(docs)), stream, batch_size
+        )
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Link]]:
         """The spotter's spans come with their links. All others are linked here."""

@@ -1,6 +1,8 @@
 """What the components of one pipeline share, so that a Doc is analysed once."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -48,8 +50,21 @@ def in_batches(
     """`Pipe.pipe`, for a component that works on a whole batch at once."""
     for docs in minibatch(stream, size):
         try:
-            process(docs)
+            with _cycle_collector_paused():
+                process(docs)
         except Exception as error:
             component.get_error_handler()(component.name, component, docs, error)
         else:
             yield from docs
+
+
+@contextmanager
+def _cycle_collector_paused() -> Iterator[None]:
+    """A batch makes many objects and few cycles. Searching them took an eighth of its time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()

@@ -19,7 +19,7 @@ from .shortlist import Shortlist
 
 _MAX_SYNONYMS = 24
 _PAIRS_PER_BACKPROP = 96
-_LISTS_PER_BATCH = 256
+_LISTS_PER_BATCH, _LISTS_PER_PREDICTION = 256, 64
 
 
 @registry.architectures("spacy_connorm.Ranker.v1")
@@ -70,7 +70,7 @@ class Ranker:
         # Lists of a size need little padding.
         order = sorted(range(len(lists)), key=lambda row: len(lists[row].names))
         scores: dict[int, np.ndarray] = {}
-        for rows in minibatch(order, _LISTS_PER_BATCH):
+        for rows in minibatch(order, _LISTS_PER_PREDICTION):
             some = [lists[row] for row in rows]
             scores.update(zip(rows, self._by_list(some, self.model.predict(some)), strict=True))
         return [scores[row] for row in range(len(lists))]

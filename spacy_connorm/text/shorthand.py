@@ -155,7 +155,7 @@ class Shorthand:
             self.table = saved["table"]
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
 def table_key(abbreviation: str) -> str:
     """Some inventories write a slash as an underscore."""
     words = unicodedata.normalize("NFKC", abbreviation).lower().split()

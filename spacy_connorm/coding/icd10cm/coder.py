@@ -97,6 +97,10 @@ class Coder:
     def said(self, phrase: Phrase, granted: Iterable[str] = ()) -> Said:
         return Said(phrase, self._dictionary.matcher, granted)
 
+    def knows(self, text: str) -> bool:
+        """Whether each of its words is in some name."""
+        return all(map(self._dictionary.word_table.has, words(text)))
+
     def row(self, code: str | None) -> int | None:
         """None also where this release lacks the code."""
         return self.terminology.row(code) if code else None

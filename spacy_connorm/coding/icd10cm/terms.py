@@ -25,7 +25,7 @@ WEIGHTS = json.loads(WEIGHTS_FILE.read_bytes())
 # A code or a title in the term is taken as it stands.
 _CODED_BEFORE = 0.99
 _LISTED, _FAINT = 5, 0.02
-_GAP = re.compile(r"(?<=[a-z]{3})[ -](?=[a-z]{3})")
+_GAP = re.compile(r"([A-Za-z]*[a-z]{3})[ -](?=([a-z]{3,}))")
 _CODE = re.compile(
     r"^(?:ICD[\w-]*: ?)?((?i:[A-Z]\w{2}\.?\w{0,4}))$|^([A-Z]\d\d\w{0,4})(?=\W+[A-Z][a-z])"
     r"|\b([A-Z]\w{2}\.\w{1,4})\b|[(\[]([A-Z]\d\w{1,5})[)\]]"
@@ -63,7 +63,7 @@ def rated_choices(coder: Coder, text: str, linked: Sequence[Choice]) -> list[Rat
     if setting.status == NEGATED:
         return []
     text = english.UNRELATED.split(setting.text)[0]
-    text = next((spelled for spelled in _spellings(text) if coder.whole(spelled)), text)
+    text = next((spelled for spelled in _spellings(coder, text) if coder.whole(spelled)), text)
     found = coder.code(text)[:_LISTED]
     if several := several_codes(coder, text, found):
         names = " + ".join(coded.name for coded in several)
@@ -99,11 +99,13 @@ def _has_the_title(coder: Coder, choice: Choice, text: str) -> bool:
     return ENGLISH.fold(coder.terminology.preferred_name(concept)) == ENGLISH.fold(text)
 
 
-def _spellings(text: str) -> Iterator[str]:
-    """The text, and then with each gap closed: "club foot" is "clubfoot"."""
+def _spellings(coder: Coder, text: str) -> Iterator[str]:
+    """The text, and then with each gap closed that splits a word: "club foot" is "clubfoot"."""
     yield text
     gaps = list(_GAP.finditer(text))
-    yield from (text[: gap.start()] + text[gap.end() :] for gap in gaps if len(gaps) < _LISTED)
+    for gap in gaps if len(gaps) < _LISTED else ():
+        if coder.knows(gap[1] + gap[2]):
+            yield text[: gap.end(1)] + text[gap.end() :]
 
 
 def _given_code(coder: Coder, text: str) -> Choice | None:

@@ -11,7 +11,9 @@ from ...util.progress import progress
 from ...util.segments import best_of_each
 
 _TEXTS_PER_BATCH = 1024
-_ROWS_PER_SCAN = 8192
+_ROWS_PER_SCAN, _CELLS_PER_SCAN = 8192, 1 << 18
+# As floats, this many rows stay in the processor's cache.
+_ROWS_PER_PRODUCT = 1024
 
 
 class Vectors(Arrays):
@@ -57,11 +59,12 @@ class Vectors(Arrays):
         pool = np.arange(len(self)) if allowed is None else np.flatnonzero(allowed)
         limit = min(limit, len(pool))
         owners, rows, cosines = np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32)
-        for start in range(0, len(pool), _ROWS_PER_SCAN):
-            chunk = pool[start : start + _ROWS_PER_SCAN]
+        size = max(_ROWS_PER_SCAN, _CELLS_PER_SCAN // max(1, len(queries)))
+        for start in range(0, len(pool), size):
+            chunk = pool[start : start + size]
             # A slice saves a copy, which is much of what one query costs.
             own = slice(start, start + len(chunk)) if allowed is None else chunk
-            scores = queries @ self.values[own].astype(np.float32).T
+            scores = _products(queries, self.values[own])
             scores *= self.scales[own]
             # Only what beats a query's worst so far is worth sorting.
             worst = (
@@ -74,3 +77,11 @@ class Vectors(Arrays):
             best = best_of_each(owners, (cosines + 1) / 2, limit)
             owners, rows, cosines = owners[best], rows[best], cosines[best]
         return rows.reshape(len(queries), limit), cosines.reshape(len(queries), limit)
+
+
+def _products(queries: np.ndarray, values: np.ndarray) -> np.ndarray:
+    products = np.empty((len(queries), len(values)), np.float32)
+    for start in range(0, len(values), _ROWS_PER_PRODUCT):
+        rows = slice(start, start + _ROWS_PER_PRODUCT)
+        np.matmul(queries, values[rows].astype(np.float32).T, out=products[:, rows])
+    return products

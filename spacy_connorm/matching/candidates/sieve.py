@@ -156,7 +156,7 @@ def make_default_sieve_v2(
 
 
 @registry.misc("spacy_connorm.DefaultSieve.v1")
-def make_default_sieve(k: int = 10, dense: bool = False, max_disagreement: float = 0.25) -> Sieve:
+def make_default_sieve(k: int = 20, dense: bool = False, max_disagreement: float = 0.25) -> Sieve:
     """The default sieve without the subword stage, whose vectors know only English."""
     sieve = make_default_sieve_v2(k, dense, max_disagreement)
     sieve.stages = [stage for stage in sieve.stages if not isinstance(stage, stages.Subword)]
