@@ -2,6 +2,7 @@
 
 python benchmarks/whole_notes.py accuracy DATA
 python benchmarks/whole_notes.py given DATA
+python benchmarks/whole_notes.py alone DATA
 python benchmarks/whole_notes.py thresholds DATA
 python benchmarks/whole_notes.py rewritten DATA
 

@@ -7,6 +7,8 @@ from labelled_notes import HELD_OUT_SHARE, Note
 
 from spacy_connorm.training.documents import is_held_out
 
+# Two mentions without their comma too often read as one name.
+_FEWEST_COMMAS = 2
 _LINE = re.compile(r".+")
 _SENTENCE_END = re.compile(r"(?<=[a-z]{4}\.) +(?=[A-Z])")
 
@@ -33,7 +35,7 @@ def _without_commas(note, start, end):
     inside = (own for own in note.labels if start <= own.start and own.end <= end)
     labels = sorted(inside, key=lambda own: own.start)
     commas = [a.end for a, b in pairwise(labels) if note.text[a.end : b.start] == ", "]
-    if not commas:
+    if len(commas) < _FEWEST_COMMAS:
         return None
 
     def moved(offset):

@@ -10,7 +10,7 @@ from ..io.files import plain_suffix
 from ..io.outputs import check_output_files
 from ..io.sheets import SHEET_SUFFIXES, write_sheet
 from ..jobs.columns import column_mentions
-from ..jobs.corrections import annotated, read_corrections
+from ..jobs.corrections import annotated, read_corrections, right_only_in_context
 from ..jobs.failures import Tally, reported
 from ..jobs.linking import prepare
 from ..jobs.review import review_rows, with_examples
@@ -82,7 +82,9 @@ def correct(
     check_output_files([training_data], [], str(output))
     with editing(pipeline, output) as nlp:
         normalizer = find_normalizer(nlp)
-        corrections, statuses = read_corrections(sheet, normalizer.terminology, encoding)
+        read = read_corrections(sheet, normalizer.terminology, encoding)
+        varying, statuses = right_only_in_context(read, normalizer), read.statuses
+        corrections = {text: ids for text, ids in read.concepts.items() if text not in varying}
         texts = [AnnotatedText.phrase(*pair) for pair in corrections.items() if training_data]
         normalizer.correct(corrections, learn=training_data is not None)
         corpus = training_data or sheet.with_suffix(".spacy")
@@ -96,6 +98,8 @@ def correct(
         {*link.cuis} == {*ids} for link, ids in zip(links, corrections.values(), strict=True)
     )
     typer.echo(f"{right:,} of {len(links):,} mentions now link as corrected. Saved to {output}")
+    if varying:
+        typer.echo(f"Marked ok, and left alone since their meaning varies: {len(varying):,}.")
     if dismissed := sum(not ids for ids in corrections.values()):
         typer.echo(f"No mention, and no longer spotted: {dismissed:,} of them.")
     if statuses:

@@ -59,6 +59,12 @@ def parse_cell(cell: str, row: dict[str, list[str]], terminology: Terminology) -
     return tuple(dict.fromkeys(terminology[cui].id for cui in ids if cui != NIL)), words
 
 
+def is_agreement(cell: str) -> bool:
+    """Whether it only says ok, perhaps with a status."""
+    words = {word.strip() for word in re.split("[,;|]", cell.lower())}
+    return words.difference(_STATUS_WORDS) <= _AGREED
+
+
 def _as_listed(cui: str, terminology: Terminology) -> str:
     """An ID that was typed in another case, unless several concepts fit."""
     if cui == NIL or cui in terminology:

@@ -16,10 +16,12 @@ from ..io.sheets.cells import FAILED_FORMULA
 from ..io.sheets.reading import QUOTING_ADVICE
 from ..lang import ENGLISH
 from ..mentions import NIL
+from ..pipeline import ConceptNormalizer
 from ..pipeline.loading import find_normalizer
 from ..terminology import Terminology
 from ..text.flags import HISTORICAL, PRESENT
-from .correction_cells import Parsed, parse_cell
+from ..text.shorthand import table_key
+from .correction_cells import Parsed, is_agreement, parse_cell
 from .records import mention_records
 from .review import PARTING
 
@@ -38,10 +40,11 @@ class StatusExample(NamedTuple):
 
 
 class Corrections(NamedTuple):
-    """`concepts` has each corrected string's IDs."""
+    """`concepts` has each corrected string's IDs. `agreed` are those that were only marked ok."""
 
     concepts: dict[str, tuple[str, ...]]
     statuses: list[StatusExample]
+    agreed: set[str]
 
 
 def read_corrections(path: Path, terminology: Terminology, encoding: str | None) -> Corrections:
@@ -54,7 +57,7 @@ def read_corrections(path: Path, terminology: Terminology, encoding: str | None)
             "the rows, move it back to the top."
         )
     found: dict[str, tuple[str, str, tuple[str, ...]]] = {}
-    statuses = []
+    statuses, changed = [], set()
     for tab, sheet in sheets.items():
         of_tab = f" of the sheet {tab!r}" if len(sheets) > 1 else ""
         for number, cells in _corrected_rows(sheet, terminology):
@@ -68,11 +71,28 @@ def read_corrections(path: Path, terminology: Terminology, encoding: str | None)
                 )
                 if set(earlier) != set(ids):
                     raise ConnormError(f"its mention has another correction in row {first}.")
+                if not is_agreement(cells[sheet.column("correction")]):
+                    changed.add(ENGLISH.fold(text))
             except ConnormError as error:
                 raise sheet.error(number, f"{error}{of_tab and f' (Sheet {tab!r})'}") from None
     if not (found or statuses):
         raise ConnormError(f"{path} has no correction. Fill in that column, and save the sheet.")
-    return Corrections({text: ids for _, text, ids in found.values()}, statuses)
+    agreed = {text for key, (_, text, _) in found.items() if key not in changed}
+    return Corrections({text: ids for _, text, ids in found.values()}, statuses, agreed)
+
+
+def right_only_in_context(corrections: Corrections, normalizer: ConceptNormalizer) -> set[str]:
+    """The agreed strings that have several senses, or that took their answer from the example.
+
+    A reviewer who agrees with "RA" in one sentence does not mean it for "98% on RA".
+    """
+    agreed, shorthand = sorted(corrections.agreed), normalizer.linker.shorthand.table
+    varying = {text for text in agreed if len(shorthand.get(table_key(text), ())) > 1}
+    for text, alone in zip(agreed, normalizer.normalize(agreed), strict=True):
+        ids = corrections.concepts[text]
+        if ids and alone.cuis and set(ids) != set(alone.cuis):
+            varying.add(text)
+    return varying
 
 
 def _corrected_rows(sheet: Sheet, terminology: Terminology) -> Iterator[tuple[int, list[str]]]:

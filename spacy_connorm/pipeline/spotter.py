@@ -181,11 +181,13 @@ class ConceptSpotter(Pipe):
 
     def _add_unlinked(self, doc: Doc, found: Sequence[Cover]) -> None:
         register_extensions()
-        doc.spans[UNLINKED_KEY] = [
+        spans = [
             Span(doc, start, end, self._label(finding), kb_id=NIL)
             for start, end, [finding, *_] in found
         ]
-        for span, cover in zip(doc.spans[UNLINKED_KEY], found, strict=True):
+        theirs = [span for span in doc.spans.get(UNLINKED_KEY, ()) if span.kb_id_ != NIL]
+        doc.spans[UNLINKED_KEY] = [*theirs, *spans]
+        for span, cover in zip(spans, found, strict=True):
             if link := cover.findings[0].link:
                 write(span, cuis=[], candidates=link.candidates)
 

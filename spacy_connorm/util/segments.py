@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sized
 
 import numpy as np
 
+_FEW_RANGES = 1000
+
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
@@ -19,12 +21,13 @@ def owners_of(lists: Iterable[Sized]) -> np.ndarray:
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The ranges, one after another."""
-    if not lengths.all():
+    if len(lengths) > _FEW_RANGES and not lengths.all():
         starts, lengths = starts[lengths > 0], lengths[lengths > 0]
-    if not len(lengths):
-        return np.zeros(0, int)
-    # Steps of one with a jump at each start, summed up. `np.repeat` takes far longer.
-    ends = lengths.cumsum()
+    ends = lengths.cumsum(dtype=int)
+    if len(lengths) <= _FEW_RANGES:
+        shifts = (starts - ends + lengths).repeat(lengths)
+        return shifts + np.arange(len(shifts))
+    # Steps of one with a jump at each start, summed up. On many, `np.repeat` takes far longer.
     steps = np.ones(ends[-1], int)
     steps[0], steps[ends[:-1]] = starts[0], starts[1:] - starts[:-1] - lengths[:-1] + 1
     return steps.cumsum(out=steps)

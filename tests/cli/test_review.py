@@ -145,3 +145,16 @@ def test_a_doubtful_status_is_listed_and_its_correction_is_training_data(connorm
     assert corrected[:2] == ("stopped", True)
     assert other.status is None and list(other.attributes) == ["dose"]
     assert link(nlp, "zorbitis").cui == "P3"
+
+
+def test_an_ok_in_one_sentence_does_not_fix_a_wording_whose_meaning_varies(
+    connorm, saved, tmp_path
+):
+    rows = ["MS,D5 || a,ok", "ticker trouble,S4 || a,OK", "sore nut,S4 || a,ok", "RA,D5 || a,D7"]
+    sheet = write(tmp_path / "r.csv", "\n".join(["mention,linked,correction", *rows]))
+    result = connorm("correct", saved, sheet)
+    assert "2 of 2 mentions" in result.out and "their meaning varies: 2." in result.out
+    nlp = spacy.load(saved)
+    assert link(nlp, "RA").cui == "D7"
+    assert link(nlp, "MS").source != "added" == link(nlp, "sore nut").source
+    assert link(nlp, "ticker trouble").cui == "D1"

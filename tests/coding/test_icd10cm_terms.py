@@ -43,6 +43,11 @@ def test_words_in_brackets_are_optional(code, term, codes):
     assert code(term) == codes
 
 
+@pytest.mark.parametrize("term", ["club foot", "gall stones", "Head ache", "hypo-thyroidism"])
+def test_a_gap_in_a_word_changes_nothing(code, term):
+    assert code(term) == code(re.sub("[ -]", "", term)) != ""
+
+
 @cases("""
     left carpal tunnel syndrome = G56.02
     sciatica, right = M54.31

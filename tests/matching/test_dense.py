@@ -73,8 +73,11 @@ def test_types_apply_before_the_cut(sites, tiny_bert):
     assert [c["cui"].split("-")[1] for c in result.candidates] == ["atrophy"] * 10
 
 
-def test_the_nearest_rows_are_those_of_a_float_scan(monkeypatch):
-    monkeypatch.setattr("spacy_connorm.index.dense.vectors._ROWS_PER_SCAN", 64)
+@pytest.mark.parametrize("cells", [1, 10_000], ids=["several scans", "one scan"])
+def test_the_nearest_rows_are_those_of_a_float_scan(monkeypatch, cells):
+    sizes = {"_ROWS_PER_SCAN": 64, "_CELLS_PER_SCAN": cells, "_ROWS_PER_PRODUCT": 50}
+    for name, size in sizes.items():
+        monkeypatch.setattr(f"spacy_connorm.index.dense.vectors.{name}", size)
     floats = np.random.default_rng(0).normal(size=(300, 384)).astype(np.float32)
     floats /= np.linalg.norm(floats, axis=1, keepdims=True)
     vectors = Vectors.of(list(map(str, range(300))), lambda ts: floats[list(map(int, ts))], 384)

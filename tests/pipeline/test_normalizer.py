@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -220,3 +221,13 @@ def test_threads_give_the_output_of_one(terms, tiny_bert):
     alone, shared = (pipeline(terms, encoder={"name": tiny_bert}, threshold=0) for _ in range(2))
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda t: link(shared, t), texts)) == [link(alone, t) for t in texts]
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_a_failed_batch_leaves_the_cycle_collector_as_it_was(nlp, monkeypatch, request, is_running):
+    request.addfinalizer(gc.enable)
+    monkeypatch.setattr(normalizer(nlp), "predict", lambda docs: 1 / gc.isenabled())
+    (gc.enable if is_running else gc.disable)()
+    with pytest.raises(ZeroDivisionError):
+        list(nlp.pipe(["A note."]))
+    assert gc.isenabled() == is_running

@@ -41,6 +41,12 @@ def test_the_sentence_and_the_heading_decide(clinical, monkeypatch):
     assert with_ranker >= 9 and with_ranker >= rights(clinical) + 3
 
 
+def test_few_strings_that_are_no_terms_get_a_link(clinical):
+    _, *rows = (ROOT / "labels/non-terms/held-out.tsv").read_text("utf-8").splitlines()
+    links = normalizer(clinical).normalize(row.split("\t")[0] for row in rows)
+    assert len(links) > 200 and sum(bool(own.cuis) for own in links) <= 0.15 * len(links)
+
+
 def test_a_found_mention_is_ranked_too(clinical):
     [mass] = clinical("BREASTS: Symmetric, with no masses.").ents
     assert mass._.cui == link(clinical, "breast mass").cui
