@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any, Literal
 
 import numpy as np
@@ -200,10 +200,18 @@ def _device(wrapper: Model) -> torch.device:
     return shim.device
 
 
-def _autocast(wrapper: Model) -> AbstractContextManager:
+@contextmanager
+def _autocast(wrapper: Model) -> Iterator[None]:
     """Without the instructions for it, bfloat16 is slower than float32."""
-    device = _device(wrapper).type
-    return torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext()
+    shim: Any = wrapper.shims[0]
+    device = shim.device.type
+    # On a GPU, Thinc switches autocast off again unless this is set. It keeps our type.
+    shim._mixed_precision = device == "cuda" and has_bfloat16(device)
+    try:
+        with torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext():
+            yield
+    finally:
+        shim._mixed_precision = False
 
 
 def has_bfloat16(device: str) -> bool:

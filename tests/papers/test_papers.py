@@ -109,11 +109,11 @@ def test_a_classifier_that_starts_from_names_knows_them_untrained(terms, tiny_be
     stage = normalizer(nlp).linker.generator.stages[0]
     weights = next(stage.model.layers[0].layers[0].shims[0]._model.encoder.parameters())
     scores, backprop = stage.model.begin_update([("chest pain", ())])
-    backprop(np.eye(1, scores.shape[1], dtype="f"))
+    backprop(stage.model.ops.xp.eye(1, scores.shape[1], dtype="f"))
     row, column = np.unravel_index(int(weights.grad.abs().argmax()), weights.shape)
     weights.data[row, column] += 0.01
     slope = (stage.model.predict([("chest pain", ())])[0, 0] - scores[0, 0]) / 0.01
-    assert slope == pytest.approx(float(weights.grad[row, column]), rel=0.1)
+    assert float(slope) == pytest.approx(float(weights.grad[row, column]), rel=0.1)
 
 
 @pytest.mark.slow
