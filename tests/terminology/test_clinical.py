@@ -156,6 +156,24 @@ def test_most_items_of_lists_without_commas_are_found(nlp):
     assert sum(found) >= 0.75 * len(found)
 
 
+def test_most_allergens_that_are_no_drugs_are_found(nlp):
+    notes = {
+        "Allergies: latex, peanuts, shellfish, penicillin.": 4,
+        "ALLERGIES:\nPeanuts\nLatex\nEggs": 3,
+        "She is allergic to walnuts and latex.": 2,
+        "He eats eggs and peanuts daily.": 0,
+    }
+    docs = list(nlp.pipe(notes))
+    found = [sum(ent._.status == "allergy" for ent in doc.ents) for doc in docs]
+    assert sum(found) >= 0.75 * sum(notes.values()) and not docs[-1].ents
+
+
+def test_a_span_group_of_the_users_is_kept(nlp):
+    doc = nlp.make_doc("Seen in clinic for asthma.")
+    doc.spans["unlinked"] = [doc[2:3]]
+    assert [span.text for span in nlp(doc).spans["unlinked"]] == ["clinic"]
+
+
 def test_what_the_reader_has_no_labels_for_is_found(nlp):
     doc = nlp("She is DNR and uses a wheelchair. She is pregnant. Has a pacemaker.")
     assert [ent.text for ent in doc.ents] == ["DNR", "wheelchair", "pregnant", "pacemaker"]
