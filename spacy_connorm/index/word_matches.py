@@ -31,6 +31,8 @@ _CACHED_WORDS = 100_000
 # What is left of the weight of "serum" and "level", which a writer takes for granted.
 _IMPLIED = 0.25
 _TELLING = 5.0
+# Word classes. The vector of "and" is near that of "syndrome", since their names list things.
+_WITHOUT_MEANING = ("grammar", "and", "but")
 
 
 class Way(IntEnum):
@@ -214,7 +216,7 @@ class WordMatcher:
             yield from ((row, other, Way.MEANING, 0.0) for row, other in found)
 
     def _has_meaning(self, word: str) -> bool:
-        is_grammar = self.rules.word_classes.get(word) == "grammar"
+        is_grammar = self.rules.word_classes.get(word) in _WITHOUT_MEANING
         return len(word) >= _SHORTEST_COMPARED and word.isalpha() and not is_grammar
 
     @cached_property

@@ -40,7 +40,7 @@ class StatusExample(NamedTuple):
 
 
 class Corrections(NamedTuple):
-    """`concepts` has each corrected string's IDs. `agreed` are those that were only marked ok."""
+    """`concepts` has each corrected string's IDs. `agreed` were only marked ok, in a sentence."""
 
     concepts: dict[str, tuple[str, ...]]
     statuses: list[StatusExample]
@@ -71,7 +71,7 @@ def read_corrections(path: Path, terminology: Terminology, encoding: str | None)
                 )
                 if set(earlier) != set(ids):
                     raise ConnormError(f"its mention has another correction in row {first}.")
-                if not is_agreement(cells[sheet.column("correction")]):
+                if not _agrees_in_a_sentence(sheet, cells):
                     changed.add(ENGLISH.fold(text))
             except ConnormError as error:
                 raise sheet.error(number, f"{error}{of_tab and f' (Sheet {tab!r})'}") from None
@@ -93,6 +93,12 @@ def right_only_in_context(corrections: Corrections, normalizer: ConceptNormalize
         if ids and alone.cuis and set(ids) != set(alone.cuis):
             varying.add(text)
     return varying
+
+
+def _agrees_in_a_sentence(sheet: Sheet, cells: list[str]) -> bool:
+    example = _EXAMPLE.fullmatch(dict(zip(sheet.keys, cells, strict=False)).get("example", ""))
+    has_context = example and f"{example[1]}{example[3]}".strip()
+    return bool(has_context) and is_agreement(cells[sheet.column("correction")])
 
 
 def _corrected_rows(sheet: Sheet, terminology: Terminology) -> Iterator[tuple[int, list[str]]]:

@@ -151,7 +151,8 @@ def test_an_ok_in_one_sentence_does_not_fix_a_wording_whose_meaning_varies(
     connorm, saved, tmp_path
 ):
     rows = ["MS,D5 || a,ok", "ticker trouble,S4 || a,OK", "sore nut,S4 || a,ok", "RA,D5 || a,D7"]
-    sheet = write(tmp_path / "r.csv", "\n".join(["mention,linked,correction", *rows]))
+    rows = [f"{row},Has [it] now." for row in rows]
+    sheet = write(tmp_path / "r.csv", "\n".join(["mention,linked,correction,example", *rows]))
     result = connorm("correct", saved, sheet)
     assert "2 of 2 mentions" in result.out and "their meaning varies: 2." in result.out
     nlp = spacy.load(saved)

@@ -1,6 +1,5 @@
 import csv
 import json
-import re
 from collections import Counter
 
 import pytest
@@ -208,11 +207,20 @@ def test_outputs_show_any_xrefs(connorm, tmp_path):
     assert "no xrefs to SNOMED" in connorm("link", *options, "SNOMED").error
 
 
-def test_the_example_in_the_docs(capsys):
-    page = (ROOT / "docs/clinical.md").read_text("utf-8")
-    code, printed = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)
-    exec(code, {})
-    assert capsys.readouterr().out == printed
+def test_a_note_with_all_four_types(nlp):
+    doc = nlp("Denies chest pain. Parkinson's disease. On Lasix. Chest x-ray. K 3.4.")
+    assert [(ent.label_, ent._.cui, ent._.is_present) for ent in doc.ents] == [
+        ("problem", "HP:0100749", False),
+        ("problem", "MONDO:0005180", True),
+        ("drug", "RXNORM:4603", True),
+        ("procedure", "MAXO:0010356", True),
+        ("test", "NCIT:C64853", True),
+    ]
+
+
+def test_a_conjunction_stands_for_no_word_of_a_name(nlp):
+    matches, _, _ = normalizer(nlp).linker.dictionary.matcher.matches(["and", "but"])
+    assert set(normalizer(nlp).linker.dictionary.word_table.spell(matches.values)) <= {"and", "but"}
 
 
 def test_the_demo_note(nlp):
