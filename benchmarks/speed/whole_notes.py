@@ -100,13 +100,16 @@ def components(data: Path, repeats: int = 3):
 
 
 @app.command()
-def command(data: Path):
-    """The path of `connorm link`, up to its records, against `nlp.pipe`."""
-    ours, plain = (
-        in_a_new_process(data, "Clinical", "--through", through)
-        for through in ("connorm link", "nlp.pipe")
-    )
-    print(f"{ours:.1f} s against {plain:.1f} s, which is {plain / ours:.2f} of its speed")
+def command(data: Path, repeats: int = 5):
+    """The path of `connorm link`, up to its records, against `nlp.pipe`. They take turns."""
+    ratios = []
+    for _ in range(repeats):
+        ours, plain = (
+            in_a_new_process(data, "Clinical", "--through", through)
+            for through in ("connorm link", "nlp.pipe")
+        )
+        ratios.append(plain / ours)
+    print(f"{median(ratios):.2f} of its speed, from {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 @app.command()
