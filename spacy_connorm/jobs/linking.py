@@ -10,6 +10,7 @@ from ..errors import ConnormError
 from ..io.files import encodable
 from ..pipeline import ConceptAssertion, ConceptNormalizer
 from ..pipeline.loading import find_normalizer
+from ..pipeline.shared import cycle_collector_paused
 from ..pipeline.tokenizer import has_long_run, in_pieces
 from .note import TOO_LONG, Note
 from .records import Record, check_attrs, edition
@@ -72,7 +73,7 @@ def _link(nlp: Language, notes: Sequence[Note], describe: Describe) -> list[Reco
         raise ConnormError(TOO_LONG.format(nlp.max_length))
     texts = [encodable(note.text) for note in notes]
     # Without a zone, spaCy keeps every distinct word that it has ever read. 3.7 has none.
-    with getattr(nlp, "memory_zone", nullcontext)():
+    with getattr(nlp, "memory_zone", nullcontext)(), cycle_collector_paused():
         # The pipeline may have spaCy's own tokenizer.
         docs = (in_pieces(nlp.make_doc, text) if has_long_run(text) else text for text in texts)
         found = [describe(doc, find_normalizer(nlp)) for doc in nlp.pipe(docs)]

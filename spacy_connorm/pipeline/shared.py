@@ -50,7 +50,7 @@ def in_batches(
     """`Pipe.pipe`, for a component that works on a whole batch at once."""
     for docs in minibatch(stream, size):
         try:
-            with _cycle_collector_paused():
+            with cycle_collector_paused():
                 process(docs)
         except Exception as error:
             component.get_error_handler()(component.name, component, docs, error)
@@ -59,7 +59,7 @@ def in_batches(
 
 
 @contextmanager
-def _cycle_collector_paused() -> Iterator[None]:
+def cycle_collector_paused() -> Iterator[None]:
     """A batch makes many objects and few cycles. Searching them took an eighth of its time."""
     was_running = gc.isenabled()
     gc.disable()
