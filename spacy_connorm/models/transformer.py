@@ -204,11 +204,12 @@ def _device(wrapper: Model) -> torch.device:
 def _autocast(wrapper: Model) -> Iterator[None]:
     """Without the instructions for it, bfloat16 is slower than float32."""
     shim: Any = wrapper.shims[0]
-    device = shim.device.type
+    device = _device(wrapper).type
+    is_supported = has_bfloat16(device)
     # On a GPU, Thinc switches autocast off again unless this is set. It keeps our type.
-    shim._mixed_precision = device == "cuda" and has_bfloat16(device)
+    shim._mixed_precision = device == "cuda" and is_supported
     try:
-        with torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext():
+        with torch.autocast(device, torch.bfloat16) if is_supported else nullcontext():
             yield
     finally:
         shim._mixed_precision = False
